@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "syncer/util/json.hpp"
+
+namespace syncer::chart {
+
+/// A chart's files, by their path below the chart's own directory.
+using Files = std::map<std::string, std::string>;
+
+/// A chart archive. The same files always give the same bytes.
+[[nodiscard]] Result<std::string> pack(const Files& files, const std::string& chart_name);
+/// Reads an archive into memory; nothing is written to disk.
+[[nodiscard]] Result<Files> unpack(std::string_view archive);
+
+/// The files with each packed subchart unpacked in its place.
+[[nodiscard]] Result<Files> with_subcharts_unpacked(const Files& files);
+
+[[nodiscard]] std::string digest_of_files(const Files& files);
+
+struct Dependency {
+  std::string name;
+  std::string version;
+  std::string repository;
+  std::string alias;
+  Location where;
+};
+
+/// What syncer needs from Chart.yaml.
+struct Metadata {
+  std::string name;
+  std::string version;
+  std::string app_version;
+  std::vector<Dependency> dependencies;
+};
+
+/// `directory` names the chart's place in errors.
+[[nodiscard]] Result<Metadata> read_metadata(const Files& files, const std::string& directory);
+/// The `dependencies` of one file, such as Chart.lock; none if it is missing.
+[[nodiscard]] Result<std::vector<Dependency>> read_dependencies(const Files& files,
+                                                                const std::string& directory,
+                                                                const std::string& name);
+
+}  // namespace syncer::chart

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "syncer/chart/archive.hpp"
+#include "syncer/chart/source.hpp"
+
+namespace syncer::chart {
+
+/// A subchart that must be fetched from a repository.
+struct RemoteDependency {
+  Source source;
+  std::string directory;  ///< Where in the chart its archive belongs.
+};
+
+/// A chart as a tree holds it.
+struct Layout {
+  Files files;
+  Metadata metadata;
+  std::string digest;
+  std::vector<RemoteDependency> remote;
+  /// For a chart that the tree holds packed: its bytes, and its provenance file if there is one.
+  std::string archive;
+  std::string provenance;
+};
+
+/// Reads a chart directory, with its file:// dependencies folded in, or a chart archive.
+[[nodiscard]] Result<Layout> read_chart(const git::Tree& tree, const std::string& path,
+                                        const Repositories& repositories, bool dependency_update);
+
+/// Wraps the YAML and JSON files at `path` in a chart that emits them untemplated.
+[[nodiscard]] Result<Layout> wrap_manifests(const git::Tree& tree, const std::string& path);
+
+/// Reads a local or manifests source.
+[[nodiscard]] Result<Layout> read_local(const Source& source, const values::Reach& reach,
+                                        const Repositories& repositories);
+
+}  // namespace syncer::chart

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "syncer/util/error.hpp"
+#include "syncer/util/strings.hpp"
+
+namespace syncer::git {
+
+enum class FileType : std::uint8_t { missing, file, directory, symlink };
+
+/// The files of a commit or of a working directory. Paths are relative to the top, which is "".
+/// No path leads outside, whether by ".." or by a symlink. Safe to use from several threads.
+class Tree {
+ public:
+  virtual ~Tree() = default;
+
+  /// Follows symlinks, so the answer is never `symlink`.
+  [[nodiscard]] Result<FileType> type(const std::string& path) const;
+  [[nodiscard]] Result<std::string> read(const std::string& path) const;
+  /// The names in a directory, sorted.
+  [[nodiscard]] Result<Strings> list(const std::string& directory) const;
+  /// Every file below a directory, relative to it and sorted.
+  [[nodiscard]] Result<Strings> walk(const std::string& directory) const;
+  /// The files that match a pattern, sorted. Only directories that can match are read.
+  [[nodiscard]] Result<Strings> glob(const std::string& directory,
+                                     const std::string& pattern) const;
+  /// The same place, named without symlinks.
+  [[nodiscard]] Result<std::string> resolve(const std::string& path) const;
+
+  /// Where the top is on disk; empty for a commit.
+  [[nodiscard]] virtual std::string directory() const { return ""; }
+
+ private:
+  // These get paths whose parents hold no symlink.
+  [[nodiscard]] virtual Result<FileType> raw_type(const std::string& path) const = 0;
+  /// A file's content, or a symlink's target.
+  [[nodiscard]] virtual Result<std::string> raw_read(const std::string& path) const = 0;
+  [[nodiscard]] virtual Result<Strings> raw_list(const std::string& path) const = 0;
+};
+
+using TreePtr = std::shared_ptr<const Tree>;
+
+/// The files below a directory on disk.
+[[nodiscard]] TreePtr directory_tree(const std::string& directory);
+
+}  // namespace syncer::git

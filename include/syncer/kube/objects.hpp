@@ -1,0 +1,31 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <string>
+
+#include "syncer/util/json.hpp"
+
+namespace syncer::kube {
+
+/// What makes two objects the same one. The API version is not part of it.
+struct ObjectKey {
+  std::string kind;
+  std::string namespace_name;  ///< Empty for an object that belongs to no namespace.
+  std::string name;
+  std::string group;
+
+  auto operator<=>(const ObjectKey&) const = default;
+};
+
+using Objects = std::map<ObjectKey, Json>;
+
+/// "Kind namespace/name", or "Kind name".
+[[nodiscard]] std::string to_string(const ObjectKey& key);
+
+/// The objects of a manifest, with Lists unpacked. One that names no namespace is keyed by
+/// `default_namespace`, unless its kind has none. Errors never quote the text.
+[[nodiscard]] Result<Objects> parse_objects(std::string_view manifest,
+                                            const std::string& default_namespace);
+
+}  // namespace syncer::kube

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "syncer/lock/resolve.hpp"
+
+/// The commands that move pins. Each gives a whole new lock, or every error and no lock.
+namespace syncer::lock {
+
+using Edited = std::expected<Lock, Errors>;
+
+/// Adds missing pins for `ids`, refreshes their values, and drops entries that no release needs.
+[[nodiscard]] Edited complete(const Resolver& resolver, const Lock& lock,
+                              const std::set<ReleaseId>& ids);
+
+/// Moves the pins of `ids` to the newest version allowed, or to `version` if one is given.
+[[nodiscard]] Edited update(const Resolver& resolver, const Lock& lock,
+                            const std::set<ReleaseId>& ids, const std::string& version);
+
+/// Copies the pins of `ids` to the releases that the same manifests have on the target clusters.
+[[nodiscard]] Edited promote(const Resolver& resolver, const Lock& lock,
+                             const std::set<ReleaseId>& ids, const Strings& target_clusters);
+
+struct Freshness {
+  ReleaseId id;
+  std::string chart;
+  std::string constraint;
+  std::string locked;
+  std::string allowed;
+  std::string newest;
+  std::optional<Error> error;
+};
+
+/// One row for each chart and subchart that comes from a repository or from git.
+[[nodiscard]] std::vector<Freshness> freshness(const Resolver& resolver, const Lock& lock,
+                                               const std::set<ReleaseId>& ids);
+
+}  // namespace syncer::lock

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "syncer/manifest/project.hpp"
+
+namespace syncer::lock {
+
+inline constexpr const char* kLockFile = "syncer.lock";
+
+struct Entry {
+  chart::Pin chart;
+  /// Of the merged values, in which a secret counts by its reference alone.
+  std::string values_digest;
+  Strings values_from;
+  /// The digest of each values file that comes from a URL.
+  StringMap values_urls;
+
+  bool operator==(const Entry&) const = default;
+};
+
+/// Entries by release id.
+using Lock = std::map<std::string, Entry>;
+
+/// The same lock always gives the same bytes.
+[[nodiscard]] std::string to_yaml(const Lock& lock);
+[[nodiscard]] Json to_json(const Lock& lock);
+[[nodiscard]] Result<Lock> parse(const std::string& text, const std::string& file);
+
+/// The project's lockfile, if it has one.
+[[nodiscard]] Result<std::optional<Lock>> read(const manifest::Project& project);
+
+[[nodiscard]] bool has_conflict_markers(const std::string& text);
+/// Reads both sides of a conflicted file. For each release it keeps the pin that fits the
+/// manifest, and the higher version if both do.
+[[nodiscard]] Result<Lock> parse_conflicted(const std::string& text, const std::string& file,
+                                            const manifest::Project& project);
+
+}  // namespace syncer::lock

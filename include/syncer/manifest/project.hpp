@@ -1,0 +1,60 @@
+#pragma once
+
+#include "syncer/manifest/release.hpp"
+
+namespace syncer::manifest {
+
+inline constexpr const char* kProjectFile = "syncer.yaml";
+
+struct Cluster {
+  std::string name;
+  Location where;
+  StringMap labels;
+  Strings after;
+  std::string default_namespace;
+
+  std::string context;
+  values::FileRef kubeconfig;
+  std::string server;
+  values::SecretRef token;
+  values::FileRef ca_file;
+  std::optional<bool> skip_verify;
+  Duration ready_timeout = std::chrono::seconds(30);
+  std::string uid;
+
+  std::string kube_version;
+  Strings api_versions;
+};
+
+/// A repository's declared state, valid as a whole.
+struct Project {
+  std::string name;
+  std::string directory;  ///< In the tree.
+  std::string state_namespace = "syncer";
+  bool prune = true;
+  int prune_limit = 5;
+  bool lock_values = true;
+  chart::Repositories repositories;
+  std::vector<Cluster> clusters;  ///< As written.
+  std::map<ReleaseId, Release> releases;
+  values::Reach reach;
+  Errors warnings;
+
+  [[nodiscard]] const Cluster* find_cluster(const std::string& cluster_name) const;
+};
+
+struct LoadSettings {
+  values::Allowance allowance;
+  /// Keep the line of every values key, for `values --explain`.
+  bool keep_positions = false;
+};
+
+/// Needs no network. On failure it gives every error, not the first.
+[[nodiscard]] std::expected<Project, Errors> load(const git::Workspace& workspace,
+                                                  const LoadSettings& settings);
+
+/// What the project asks for and the operator has not allowed. In a run, each of these holds only
+/// the releases that need it.
+[[nodiscard]] Errors refusals(const Project& project);
+
+}  // namespace syncer::manifest

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "syncer/chart/source.hpp"
+#include "syncer/util/time.hpp"
+#include "syncer/values/layers.hpp"
+
+namespace syncer::manifest {
+
+struct ReleaseId {
+  std::string cluster;
+  std::string namespace_name;
+  std::string name;
+
+  auto operator<=>(const ReleaseId&) const = default;
+  /// "CLUSTER/NAMESPACE/NAME".
+  [[nodiscard]] std::string text() const { return cluster + "/" + in_cluster(); }
+  /// "NAMESPACE/NAME".
+  [[nodiscard]] std::string in_cluster() const { return namespace_name + "/" + name; }
+};
+
+/// Reads "NAMESPACE/NAME".
+[[nodiscard]] ReleaseId id_on(const std::string& cluster, const std::string& in_cluster);
+
+enum class State : std::uint8_t { present, absent, orphan };
+enum class Crds : std::uint8_t { create, skip, update };
+
+struct HealthCheck {
+  struct Object {
+    std::string api_version;
+    std::string kind;
+    std::string namespace_name;
+    std::string name;
+    std::string condition;
+    std::string status = "True";
+  };
+  struct Http {
+    std::string url;
+    int status = 200;
+  };
+
+  Duration timeout{};  ///< Zero: the release's.
+  Strings pods;
+  std::vector<Object> objects;
+  std::vector<Http> http;
+
+  [[nodiscard]] bool empty() const { return pods.empty() && objects.empty() && http.empty(); }
+};
+
+struct PostRenderer {
+  std::string command;  ///< As written, which is what --allow-exec must name.
+  std::string file;     ///< Where the repository holds it, if it does.
+  Strings arguments;
+  Location where;
+};
+
+/// How a release is applied. The defaults are in the table of options.cpp.
+struct Options {
+  State state = State::present;
+  bool reuse_values = false;
+  bool create_namespace = false;
+  StringMap namespace_labels;
+  bool wait = false;
+  bool wait_for_jobs = false;
+  Duration timeout{};
+  bool atomic = false;
+  bool cleanup_on_fail = false;
+  int retries = 0;
+  HealthCheck health_check;
+  bool test = false;
+  bool force = false;
+  bool recreate_pods = false;
+  bool replace = false;
+  bool keep_history = false;
+  int max_history = 0;
+  bool hooks = false;
+  Crds crds = Crds::create;
+  bool validate_openapi = false;
+  values::FileRef keyring;
+  PostRenderer post_renderer;
+  std::string description;
+  bool render_subchart_notes = false;
+  bool suspend = false;
+  bool protect = false;
+  bool adopt = false;
+};
+
+[[nodiscard]] const Options& default_options();
+
+struct Dependency {
+  ReleaseId id;
+  bool external = false;  ///< Any deployed Helm release, which the project need not declare.
+  Location where;
+};
+
+/// One manifest on one cluster, with defaults, overrides and variables applied.
+struct Release {
+  ReleaseId id;
+  Location where;  ///< Of the manifest, so equal for its releases on all clusters.
+  chart::Source chart;
+  values::Layers values;
+  std::vector<Dependency> depends_on;
+  StringMap labels;
+  Options options;
+
+  [[nodiscard]] bool is_present() const { return options.state == State::present; }
+  [[nodiscard]] bool has_sensitive_values() const;
+};
+
+/// A key of a release manifest, and its default as YAML text if it has one.
+struct OptionDescription {
+  std::string name;
+  std::string default_value;
+};
+
+[[nodiscard]] std::vector<OptionDescription> describe_options();
+
+}  // namespace syncer::manifest

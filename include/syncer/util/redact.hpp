@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace syncer {
+
+inline constexpr const char* kMask = "(sensitive)";
+
+/// Masks text that may quote secrets in any disguise, such as a program's error message.
+/// It removes the known secrets, and then every word that it was not told is public.
+class Redactor {
+ public:
+  void add_secret(std::string_view secret);
+  /// Every word of this text may be shown.
+  void add_public_text(std::string_view text);
+
+  [[nodiscard]] std::string redact(std::string_view text) const;
+
+ private:
+  [[nodiscard]] bool is_public(std::string_view word) const;
+
+  std::set<std::string> secrets_;
+  std::set<std::string> public_words_;
+};
+
+}  // namespace syncer

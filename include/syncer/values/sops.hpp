@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "syncer/yaml/node.hpp"
+
+namespace syncer::values {
+
+/// Decrypts a YAML or JSON file with the `sops` program. The plain text never touches a disk.
+[[nodiscard]] Result<std::string> decrypt_sops(const std::string& encrypted,
+                                               const std::string& file_name);
+
+/// Replaces each encrypted value with a placeholder of its type, and drops the metadata.
+/// Fails if the file is not encrypted.
+[[nodiscard]] Result<> make_sops_placeholders(std::vector<yaml::Node>& documents,
+                                              const std::string& placeholder);
+
+}  // namespace syncer::values

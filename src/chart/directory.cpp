@@ -1,0 +1,165 @@
+#include "syncer/chart/directory.hpp"
+
+#include <algorithm>
+
+#include "helmignore.hpp"
+#include "syncer/chart/constraint.hpp"
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/files.hpp"
+#include "syncer/util/url.hpp"
+
+namespace syncer::chart {
+namespace {
+
+constexpr int kDeepestDependency = 10;
+constexpr int kDeepestDirectory = 30;
+
+Result<> read_files(const git::Tree& tree, const std::string& top, const std::string& directory,
+                    const IgnoreRules& rules, Files& files) {
+  if (std::ranges::count(directory, '/') > kDeepestDirectory) {
+    return fail("the directories of " + quote(top) + " lead in a circle", "remove the symlink");
+  }
+  for (const auto& name : TRY(tree.list(join_path(top, directory)))) {
+    const std::string path = join_path(directory, name);
+    if (rules.ignores(path, true) && rules.ignores(path, false)) {
+      continue;
+    }
+    const bool is_directory = TRY(tree.type(join_path(top, path))) == git::FileType::directory;
+    if (rules.ignores(path, is_directory)) {
+      continue;
+    }
+    if (is_directory) {
+      TRY(read_files(tree, top, path, rules, files));
+    } else {
+      files[path] = TRY(tree.read(join_path(top, path)));
+    }
+  }
+  return {};
+}
+
+bool is_archive_of(const std::string& path, const std::string& name) {
+  const std::string start = "charts/" + name + "-";
+  return path.starts_with(start) && path.ends_with(".tgz") &&
+         parse_version(path.substr(start.size(), path.size() - start.size() - 4));
+}
+
+class DirectoryReader {
+ public:
+  DirectoryReader(const git::Tree& tree, const Repositories& repositories, bool update)
+      : tree_(tree), repositories_(repositories), update_(update) {}
+
+  [[nodiscard]] Result<Layout> read(const std::string& path, int depth) const {
+    const std::string ignore_file = join_path(path, ".helmignore");
+    const auto rules = TRY(IgnoreRules::parse(tree_.read(ignore_file).value_or(""), ignore_file));
+    Layout layout;
+    TRY(read_files(tree_, path, "", rules, layout.files));
+    layout.metadata = TRY(read_metadata(layout.files, path));
+    const auto locked = TRY(read_dependencies(
+        layout.files, path,
+        layout.files.contains("requirements.lock") ? "requirements.lock" : "Chart.lock"));
+    for (const auto& dependency : layout.metadata.dependencies) {
+      if (dependency.repository.empty() ||
+          layout.files.contains("charts/" + dependency.name + "/Chart.yaml")) {
+        continue;
+      }
+      // What `helm dependency build` leaves in one person's checkout must not change the result.
+      std::erase_if(layout.files,
+                    [&](const auto& file) { return is_archive_of(file.first, dependency.name); });
+      TRY(explain(dependency.repository.starts_with("file://")
+                      ? add_local(layout, path, dependency, depth)
+                      : add_remote(layout, dependency, locked),
+                  "dependency " + quote(dependency.name), dependency.where));
+    }
+    return layout;
+  }
+
+ private:
+  Result<> add_local(Layout& layout, const std::string& path, const Dependency& dependency,
+                     int depth) const {
+    if (depth >= kDeepestDependency) {
+      return fail("file:// dependencies lead in a circle", "remove one of them");
+    }
+    Layout inner = TRY(read(join_path(path, dependency.repository.substr(7)), depth + 1));
+    TRY(rank_versions({inner.metadata.version}, dependency.version, true));
+    const std::string prefix = "charts/" + dependency.name + "/";
+    for (auto& [name, content] : inner.files) {
+      layout.files[prefix + name] = std::move(content);
+    }
+    for (auto& remote : inner.remote) {
+      remote.directory.insert(0, prefix);
+      layout.remote.push_back(std::move(remote));
+    }
+    return {};
+  }
+
+  [[nodiscard]] Result<Repository> repository_of(const std::string& written) const {
+    if (is_http_url(written) || written.starts_with("oci://")) {
+      return repository_at(repositories_, written);
+    }
+    const std::string name = written.substr(written.find_first_of("@:") + 1);
+    const auto found = std::ranges::find(repositories_, name, &Repository::name);
+    if (found == repositories_.end()) {
+      return fail("unknown repository " + quote(written),
+                  "use its URL, or add it to `repositories` in syncer.yaml");
+    }
+    return *found;
+  }
+
+  Result<> add_remote(Layout& layout, const Dependency& dependency,
+                      const std::vector<Dependency>& locked) const {
+    TRY(Constraint::parse(dependency.version));
+    Source source{.kind = Source::Kind::repository,
+                  .name = dependency.name,
+                  .repository = TRY(repository_of(dependency.repository)),
+                  .constraint = dependency.version,
+                  .where = dependency.where};
+    if (!update_ && !locked.empty()) {
+      Strings versions;
+      for (const auto& entry : locked) {
+        if (entry.name == dependency.name) {
+          versions.push_back(entry.version);
+        }
+      }
+      const auto fitting = rank_versions(versions, dependency.version, true);
+      if (!fitting) {
+        return fail("Chart.lock has no version that fits " + quote(dependency.version),
+                    "run `helm dependency update`, or set dependencyUpdate: true");
+      }
+      source.constraint = fitting->front();
+    }
+    layout.remote.push_back({.source = std::move(source), .directory = "charts/"});
+    return {};
+  }
+
+  const git::Tree& tree_;
+  const Repositories& repositories_;
+  bool update_;
+};
+
+}  // namespace
+
+Result<Layout> read_chart(const git::Tree& tree, const std::string& path,
+                          const Repositories& repositories, bool dependency_update) {
+  if (TRY(tree.type(path)) != git::FileType::file) {
+    Layout layout = TRY(DirectoryReader(tree, repositories, dependency_update).read(path, 0));
+    layout.digest = digest_of_files(layout.files);
+    return layout;
+  }
+  Layout layout{.archive = TRY(tree.read(path)),
+                .provenance = tree.read(path + ".prov").value_or("")};
+  layout.files = TRY(explain(unpack(layout.archive), path));
+  layout.metadata = TRY(read_metadata(layout.files, path));
+  layout.digest = digest_of(layout.archive);
+  return layout;
+}
+
+Result<Layout> read_local(const Source& source, const values::Reach& reach,
+                          const Repositories& repositories) {
+  const auto [tree, path] = TRY(reach.locate({.path = source.path, .where = source.where}));
+  return explain(source.kind == Source::Kind::manifests
+                     ? wrap_manifests(*tree, path)
+                     : read_chart(*tree, path, repositories, source.dependency_update),
+                 "", source.where);
+}
+
+}  // namespace syncer::chart

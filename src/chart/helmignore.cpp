@@ -1,0 +1,40 @@
+#include "helmignore.hpp"
+
+#include <algorithm>
+
+#include "syncer/util/files.hpp"
+
+namespace syncer::chart {
+
+Result<IgnoreRules> IgnoreRules::parse(const std::string& text, const std::string& file) {
+  IgnoreRules parsed;
+  int number = 0;
+  for (const auto& line : split_lines(replace_all(text, "\xEF\xBB\xBF", "") + "\ntemplates/.?*")) {
+    ++number;
+    std::string_view pattern = trim(line);
+    if (pattern.empty() || pattern.starts_with('#')) {
+      continue;
+    }
+    if (pattern.contains("**")) {
+      return fail_at({.file = file, .line = number, .column = 1}, "helm does not support **",
+                     "use * for each level");
+    }
+    Rule rule{.negated = pattern.starts_with('!'), .directories_only = pattern.ends_with('/')};
+    pattern = trim_end(pattern.substr(rule.negated ? 1 : 0), "/");
+    rule.whole_path = pattern.contains('/');
+    rule.pattern = pattern.substr(pattern.starts_with('/') ? 1 : 0);
+    parsed.rules_.push_back(std::move(rule));
+  }
+  return parsed;
+}
+
+bool IgnoreRules::ignores(const std::string& path, bool is_directory) const {
+  // Unlike in git, a negated rule ignores everything that it does not match.
+  return std::ranges::any_of(rules_, [&](const Rule& rule) {
+    const bool matches = (is_directory || !rule.directories_only) &&
+                         glob_matches(rule.pattern, rule.whole_path ? path : base_name(path));
+    return matches != rule.negated;
+  });
+}
+
+}  // namespace syncer::chart

@@ -1,0 +1,172 @@
+#include "syncer/chart/index.hpp"
+
+#include <fstream>
+
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/json.hpp"
+#include "syncer/yaml/events.hpp"
+
+namespace syncer::chart {
+namespace {
+
+using Type = yaml::Event::Type;
+
+// The depths are: 1 the file, 2 `entries`, 3 a chart's list, 4 a version, 5 its `urls`.
+class IndexReader {
+ public:
+  explicit IndexReader(const std::set<std::string>& wanted) : wanted_(wanted) {}
+
+  void open(bool is_map) {
+    levels_.push_back({.is_map = is_map});
+    if (!in_entries()) {
+      return;
+    }
+    saw_entries_ = true;
+    if (levels_.size() == 3) {
+      const std::string& name = levels_[1].key;
+      index_.names.push_back(name);
+      versions_ = wanted_.contains(name) ? &index_.wanted[name] : nullptr;
+    } else if (levels_.size() == 4 && versions_ != nullptr) {
+      versions_->emplace_back();
+    }
+  }
+
+  void close() {
+    levels_.pop_back();
+    end_value();
+  }
+
+  void scalar(std::string_view text) {
+    if (!levels_.empty() && levels_.back().is_map && !levels_.back().has_key) {
+      levels_.back().key = text;
+      levels_.back().has_key = true;
+      return;
+    }
+    if (levels_.size() >= 4 && in_entries() && versions_ != nullptr) {
+      store(versions_->back(), text);
+    }
+    end_value();
+  }
+
+  Result<Index> finish(const std::string& name) {
+    if (!saw_entries_) {
+      return fail(name + " is not a chart index", "check the repository's URL");
+    }
+    return std::move(index_);
+  }
+
+ private:
+  struct Level {
+    bool is_map = false;
+    bool has_key = false;
+    std::string key;
+  };
+
+  [[nodiscard]] bool in_entries() const {
+    return levels_.size() >= 2 && levels_.front().key == "entries";
+  }
+
+  void end_value() {
+    if (!levels_.empty()) {
+      levels_.back().has_key = false;
+    }
+  }
+
+  void store(Published& published, std::string_view text) const {
+    const std::string& field = levels_[3].key;
+    if (levels_.size() > 4) {
+      if (field == "urls" && published.url.empty()) {
+        published.url = text;
+      }
+    } else if (field == "version") {
+      published.version = text;
+    } else if (field == "appVersion") {
+      published.app_version = text;
+    } else if (field == "digest") {
+      const std::string digest = (text.contains(':') ? "" : "sha256:") + lower(text);
+      published.digest = is_digest(digest) ? digest : "";
+    }
+  }
+
+  const std::set<std::string>& wanted_;
+  std::vector<Level> levels_;
+  Index index_;
+  std::vector<Published>* versions_ = nullptr;
+  bool saw_entries_ = false;
+};
+
+// JSON allows escapes that a YAML parser refuses, so a JSON index gets a parser of its own.
+class JsonEvents final : public Json::json_sax_t {
+ public:
+  explicit JsonEvents(IndexReader& reader) : reader_(reader) {}
+
+  bool null() override { return scalar(""); }
+  bool boolean(bool /*value*/) override { return scalar(""); }
+  bool number_integer(number_integer_t value) override { return scalar(std::to_string(value)); }
+  bool number_unsigned(number_unsigned_t value) override { return scalar(std::to_string(value)); }
+  bool number_float(number_float_t /*value*/, const string_t& text) override {
+    return scalar(text);
+  }
+  bool string(string_t& text) override { return scalar(text); }
+  bool binary(binary_t& /*bytes*/) override { return false; }
+  bool key(string_t& text) override { return scalar(text); }
+  bool start_object(std::size_t /*size*/) override { return open(true); }
+  bool start_array(std::size_t /*size*/) override { return open(false); }
+  bool end_object() override { return end_array(); }
+  bool end_array() override {
+    reader_.close();
+    return true;
+  }
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    return false;
+  }
+
+ private:
+  bool scalar(std::string_view text) {
+    reader_.scalar(text);
+    return true;
+  }
+  bool open(bool is_map) {
+    reader_.open(is_map);
+    return true;
+  }
+
+  IndexReader& reader_;
+};
+
+}  // namespace
+
+Result<Index> read_index(const std::string& path, const std::string& shown_name,
+                         const std::set<std::string>& wanted) {
+  if (std::ifstream file(path); (file >> std::ws).peek() == '{') {
+    IndexReader reader(wanted);
+    if (JsonEvents events(reader); Json::sax_parse(file, &events)) {
+      return reader.finish(shown_name);
+    }
+  }
+  IndexReader reader(wanted);
+  StringMap anchors;
+  const auto read = yaml::read_file_events(path, shown_name, [&](const yaml::Event& event) {
+    if (event.type == Type::scalar) {
+      reader.scalar(event.text);
+      if (!event.anchor.empty()) {
+        anchors[std::string(event.anchor)] = event.text;
+      }
+    } else if (event.type == Type::alias) {
+      reader.scalar(value_in(anchors, std::string(event.text)));
+    } else if (event.type == Type::end) {
+      reader.close();
+    } else {
+      reader.open(event.type == Type::map_start);
+    }
+    return Result<>();
+  });
+  if (!read) {
+    return fail(to_string(read.error().where) + ": " + read.error().message,
+                "check that the URL is that of a chart repository");
+  }
+  return reader.finish(shown_name);
+}
+
+}  // namespace syncer::chart

@@ -1,0 +1,207 @@
+#include <algorithm>
+
+#include "catalog.hpp"
+#include "registry_session.hpp"
+#include "syncer/chart/constraint.hpp"
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/parallel.hpp"
+#include "syncer/util/url.hpp"
+
+namespace syncer::chart {
+namespace {
+
+// Images' types are accepted too, or the registry would answer as if the tag were missing.
+constexpr const char* kManifestTypes =
+    "application/vnd.oci.image.manifest.v1+json, application/vnd.oci.image.index.v1+json, "
+    "application/vnd.docker.distribution.manifest.v2+json, "
+    "application/vnd.docker.distribution.manifest.list.v2+json";
+constexpr const char* kConfigType = "application/vnd.cncf.helm.config.v1+json";
+constexpr const char* kProvenanceType = "application/vnd.cncf.helm.chart.provenance.v1.prov";
+constexpr int kMostTagPages = 1000;
+
+std::string layer_digest(const Json& manifest, const Strings& types) {
+  for (const auto& layer : list_at(manifest, "layers")) {
+    if (contains(types, text_at(layer, "mediaType"))) {
+      return text_at(layer, "digest");
+    }
+  }
+  return "";
+}
+
+// Empty for anything that is not a chart, such as an image that shares its name.
+std::string chart_digest(const Json& manifest) {
+  if (text_at(manifest, "config.mediaType") != kConfigType) {
+    return "";
+  }
+  return layer_digest(
+      manifest, {"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"});
+}
+
+std::string next_link(const std::string& header) {
+  for (const auto& link : split(header, "<")) {
+    const auto end = link.find('>');
+    if (end != std::string::npos && link.substr(end).contains("next")) {
+      return link.substr(0, end);
+    }
+  }
+  return "";
+}
+
+class OciRegistry final : public Catalog {
+ public:
+  OciRegistry(Web web, Login login)
+      : web_(std::move(web)), url_(login.repository.url), session_(std::move(login)) {}
+
+  Result<Published> choose(const Source& source) override {
+    for (const auto& reference : TRY(references_for(source))) {
+      const Json manifest = TRY(manifest_of(source.name, reference));
+      const std::string digest = chart_digest(manifest);
+      if (digest.empty()) {
+        continue;
+      }
+      const Json config = parse_json(TRY(blob(source.name, text_at(manifest, "config.digest"))))
+                              .value_or(Json());
+      const bool by_digest = is_digest(reference);
+      return Published{
+          .version = by_digest ? text_at(config, "version") : replace_all(reference, "_", "+"),
+          .app_version = text_at(config, "appVersion"),
+          .url = url_ + "/" + source.name + (by_digest ? "@" : ":") + reference,
+          .digest = digest};
+    }
+    return fail("what " + url_ + " holds under that name and version is not a Helm chart",
+                "check the chart's path in the registry");
+  }
+
+  Result<std::string> download(const Pin& pin) override {
+    const std::string digest = chart_digest(TRY(manifest_of(pin)));
+    if (digest.empty()) {
+      return fail(pin.url + " is not a Helm chart", "run `syncer update`");
+    }
+    return blob(pin.name, digest);
+  }
+
+  Result<std::string> provenance(const Pin& pin) override {
+    const std::string digest = layer_digest(TRY(manifest_of(pin)), {kProvenanceType});
+    if (digest.empty()) {
+      return fail(pin.url + " has no provenance layer");
+    }
+    return blob(pin.name, digest);
+  }
+
+ private:
+  // As in helm, anything that parses as a version is a literal tag, and ranges see only strict ones.
+  Result<Strings> references_for(const Source& source) {
+    if (!source.ref.empty()) {
+      return Strings{source.ref};
+    }
+    if (parse_version(replace_all(source.constraint, "_", "+"))) {
+      return Strings{replace_all(source.constraint, "+", "_")};
+    }
+    Strings versions;
+    for (const auto& tag : split(TRY(tags_of(source.name)), "\n")) {
+      if (const auto version = replace_all(tag, "_", "+");
+          is_exact_version(version) && !version.starts_with('v')) {
+        versions.push_back(version);
+      }
+    }
+    Strings ranked = TRY(rank_versions(versions, source.constraint, source.devel));
+    for (auto& version : ranked) {
+      std::ranges::replace(version, '+', '_');
+    }
+    return ranked;
+  }
+
+  // Asks once per run, and keeps the answer for --offline.
+  template <typename Fetch>
+  Result<std::string> remembered(const std::string& what, const Fetch& fetch) {
+    return answers_.get(what, [&]() -> Result<std::string> {
+      if (web_.offline) {
+        const auto note = web_.cache.note(what);
+        return note ? Result<std::string>(*note) : not_cached(what);
+      }
+      std::string answer = TRY(fetch());
+      TRY(web_.cache.store_note(what, answer));
+      return answer;
+    });
+  }
+
+  Result<http::Response> get(const std::string& chart, const std::string& url,
+                             const std::string& accept, const std::string& what) {
+    http::Response reply = TRY(session_.get(chart, url, accept));
+    if (reply.status == 404) {
+      return fail("the registry has no " + what, "check the chart's name and version");
+    }
+    if (!reply.ok()) {
+      return refusal(url, reply);
+    }
+    return reply;
+  }
+
+  Result<std::string> tags_of(const std::string& chart) {
+    const std::string name = url_ + "/" + chart;
+    return remembered("the tag list of " + name, [&]() -> Result<std::string> {
+      Strings tags;
+      std::string url = session_.address_of(chart) + "/tags/list";
+      for (int page = 0; page < kMostTagPages; ++page) {
+        const auto reply = TRY(get(chart, url, "application/json", name));
+        const Json list = TRY(explain(parse_json(reply.body), display_url(url)));
+        std::ranges::copy(strings_at(list, "tags"), std::back_inserter(tags));
+        const std::string link = next_link(reply.header("link"));
+        if (link.empty()) {
+          return join(tags, "\n");
+        }
+        url = TRY(resolve_url(url, link));
+      }
+      return fail("the tag list of " + name + " has more than 1000 pages", "name an exact version");
+    });
+  }
+
+  Result<Json> manifest_of(const Pin& pin) {
+    return manifest_of(pin.name, pin.ref.empty() ? replace_all(pin.version, "+", "_") : pin.ref);
+  }
+
+  Result<Json> manifest_of(const std::string& chart, const std::string& reference) {
+    const std::string name = url_ + "/" + chart + ":" + reference;
+    const std::string text = TRY(remembered(name, [&]() -> Result<std::string> {
+      const std::string url = session_.address_of(chart) + "/manifests/" +
+                              (is_digest(reference) ? reference : url_encode(reference));
+      return TRY(get(chart, url, kManifestTypes, name)).body;
+    }));
+    if (is_digest(reference) && digest_of(text) != reference) {
+      return fail("the registry sent another manifest than " + reference);
+    }
+    return explain(parse_json(text), name);
+  }
+
+  Result<std::string> blob(const std::string& chart, const std::string& digest) {
+    if (!is_digest(digest)) {
+      return fail("the registry names the blob " + quote(digest) + ", which is no SHA-256 digest");
+    }
+    if (auto cached = web_.cache.blob(digest)) {
+      return std::move(*cached);
+    }
+    if (web_.offline) {
+      return not_cached(url_ + "/" + chart);
+    }
+    auto reply = TRY(get(chart, session_.address_of(chart) + "/blobs/" + digest, "", digest));
+    if (digest_of(reply.body) != digest) {
+      return fail("the registry sent " + digest_of(reply.body) + " in place of " + digest,
+                  "push the chart again");
+    }
+    TRY(web_.cache.store_blob(reply.body));
+    return std::move(reply.body);
+  }
+
+  Web web_;
+  std::string url_;
+  RegistrySession session_;
+  Memo<Result<std::string>> answers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Catalog> oci_registry(Web web, Login login) {
+  return std::make_unique<OciRegistry>(std::move(web), std::move(login));
+}
+
+}  // namespace syncer::chart

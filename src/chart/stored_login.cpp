@@ -1,0 +1,76 @@
+#include "registry_session.hpp"
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/files.hpp"
+#include "syncer/util/process.hpp"
+
+namespace syncer::chart {
+namespace {
+
+constexpr const char* kDockerHubKey = "https://index.docker.io/v1/";
+
+std::string env_or(const std::string& name, const std::string& fallback) {
+  return env(name).empty() ? fallback : env(name);
+}
+
+Strings config_files() {
+  const std::string helm_home =
+      env_or("HELM_CONFIG_HOME", env_or("XDG_CONFIG_HOME", env("HOME") + "/.config") + "/helm");
+  return {env_or("HELM_REGISTRY_CONFIG", helm_home + "/registry/config.json"),
+          env_or("DOCKER_CONFIG", env("HOME") + "/.docker") + "/config.json"};
+}
+
+// Keys are hosts or URLs, and Docker's own registry goes by several names.
+std::string host_of(const std::string& key) {
+  const std::string host = split(split(key, "://").back(), "/").front();
+  return host == "docker.io" || host == "registry-1.docker.io" ? host_of(kDockerHubKey) : host;
+}
+
+Result<RegistryLogin> from_helper(const std::string& helper, const std::string& host) {
+  const Exit exit = TRY(run({.arguments = {"docker-credential-" + helper, "get"},
+                             .input = host_of(host) == host_of(kDockerHubKey) ? kDockerHubKey : host}));
+  // A helper also fails when it merely has no login, and then public charts must still work.
+  const Json reply = exit.code == 0 ? parse_json(exit.out).value_or(Json()) : Json();
+  if (text_at(reply, "Username") == "<token>") {
+    return RegistryLogin{.identity_token = text_at(reply, "Secret")};
+  }
+  return RegistryLogin{.username = text_at(reply, "Username"), .password = text_at(reply, "Secret")};
+}
+
+Result<RegistryLogin> from_config(const Json& config, const std::string& host) {
+  if (const auto helper = text_at(member(at(config, "credHelpers"), host)); !helper.empty()) {
+    return from_helper(helper, host);
+  }
+  for (const auto& [key, entry] : map_at(config, "auths")) {
+    if (host_of(key) != host_of(host) || entry.empty()) {
+      continue;
+    }
+    RegistryLogin login{.username = text_at(entry, "username"),
+                        .password = text_at(entry, "password"),
+                        .identity_token = text_at(entry, "identitytoken")};
+    if (const auto pair = from_base64(text_at(entry, "auth")).value_or(""); pair.contains(':')) {
+      login.username = pair.substr(0, pair.find(':'));
+      login.password = pair.substr(pair.find(':') + 1);
+    }
+    return login;
+  }
+  const std::string store = text_at(config, "credsStore");
+  return store.empty() ? RegistryLogin{} : from_helper(store, host).value_or(RegistryLogin{});
+}
+
+}  // namespace
+
+Result<RegistryLogin> stored_login(const std::string& host) {
+  for (const auto& path : config_files()) {
+    const std::string text = read_file(path).value_or("");
+    if (trim(text).empty()) {
+      continue;
+    }
+    RegistryLogin login = TRY(from_config(TRY(explain(parse_json(text), path)), host));
+    if (!login.password.empty() || !login.identity_token.empty()) {
+      return login;
+    }
+  }
+  return RegistryLogin{};
+}
+
+}  // namespace syncer::chart

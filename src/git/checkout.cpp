@@ -1,0 +1,74 @@
+#include "syncer/git/checkout.hpp"
+
+#include "libgit2.hpp"
+#include "syncer/util/files.hpp"
+
+namespace syncer::git {
+namespace {
+
+Owned<git_repository> repository_around(const std::string& directory) {
+  start_library();
+  Owned<git_repository> repository;
+  git_repository_open_ext(std::out_ptr(repository), directory.c_str(), 0, nullptr);
+  return repository && git_repository_is_bare(repository.get()) == 0 ? std::move(repository)
+                                                                     : nullptr;
+}
+
+std::string origin_url(git_repository* repository) {
+  Owned<git_remote> origin;
+  if (git_remote_lookup(std::out_ptr(origin), repository, "origin") == 0 &&
+      git_remote_url(origin.get()) != nullptr) {
+    return git_remote_url(origin.get());
+  }
+  return git_repository_workdir(repository);
+}
+
+std::string fetch_command(git_repository* repository, const std::string& revision) {
+  const std::string start = std::string("git fetch --no-tags") +
+                            (git_repository_is_shallow(repository) == 1 ? " --unshallow" : "");
+  const std::string name = revision.substr(0, revision.find_first_of("~^"));
+  if (name == "HEAD" || is_commit_id(name)) {
+    return start + " origin" + (name == "HEAD" ? "" : " " + name);
+  }
+  const bool tracking = name.starts_with("origin/");
+  const std::string branch = tracking ? name.substr(7) : name;
+  return start + " origin +" + branch + ":" + (tracking ? "refs/remotes/" : "refs/heads/") + name;
+}
+
+}  // namespace
+
+Workspace open_workspace(const std::string& directory) {
+  const std::string real = real_path(directory);
+  const auto repository = repository_around(real);
+  const std::string top = repository ? real_path(git_repository_workdir(repository.get())) : real;
+  return {.tree = directory_tree(top), .directory = join_path("", relative_path(real, top))};
+}
+
+Result<Snapshot> merge_base(const std::string& directory, const std::string& revision,
+                            const Remotes& remotes) {
+  auto repository = repository_around(directory);
+  if (!repository) {
+    return fail("--base needs a git repository, and " + real_path(directory) + " is not in one",
+                "run it in a checkout, or point -C at one");
+  }
+  const std::string clone =
+      git_repository_is_shallow(repository.get()) == 1 ? "this shallow clone" : "this clone";
+  const std::string hint = "fetch it with: " + fetch_command(repository.get(), revision);
+  git_oid base{};
+  {
+    const auto head = TRY(find_commit(repository.get(), "HEAD"));
+    const auto other = find_commit(repository.get(), revision);
+    if (!other) {
+      return fail(clone + " has no revision " + quote(revision), hint);
+    }
+    if (git_merge_base(&base, repository.get(), git_commit_id(head.get()),
+                       git_commit_id(other->get())) < 0) {
+      return fail(clone + " has no common ancestor of HEAD and " + quote(revision), hint);
+    }
+  }
+  const std::string url = origin_url(repository.get());
+  const std::string id = git_oid_tostr_s(&base);
+  return snapshot_of(std::move(repository), id, url, remotes);
+}
+
+}  // namespace syncer::git

@@ -1,0 +1,167 @@
+#include <map>
+#include <mutex>
+
+#include "libgit2.hpp"
+#include "syncer/util/files.hpp"
+
+namespace syncer::git {
+namespace {
+
+std::string unquoted(std::string_view text) {
+  text = trim(text);
+  const bool has_quotes = text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
+  return std::string(has_quotes ? text.substr(1, text.size() - 2) : text);
+}
+
+// libgit2 reads .gitmodules only from a working directory, and a mirror has none.
+std::string submodule_url(const std::string& gitmodules, const std::string& path) {
+  std::map<std::string, std::string> section;
+  for (const auto& line : split_lines(gitmodules)) {
+    if (trim(line).starts_with('[')) {
+      section.clear();
+    } else if (const auto equals = line.find('='); equals != std::string::npos) {
+      section[lower(trim(line.substr(0, equals)))] = unquoted(line.substr(equals + 1));
+    }
+    if (section["path"] == path && !section["url"].empty()) {
+      return section["url"];
+    }
+  }
+  return "";
+}
+
+std::string follow_relative_url(std::string base, std::string_view link) {
+  base.resize(trim_end(base, "/").size());
+  char separator = '/';
+  while (link.starts_with("./") || link.starts_with("../")) {
+    if (const auto last = base.find_last_of("/:");
+        link.starts_with("../") && last != std::string::npos) {
+      separator = base[last];
+      base.resize(last);
+    }
+    link.remove_prefix(link.find('/') + 1);
+  }
+  return base + separator + std::string(link);
+}
+
+class CommitTree final : public Tree {
+ public:
+  CommitTree(Owned<git_repository> repository, Owned<git_tree> top, std::string url,
+             Remotes remotes)
+      : repository_(std::move(repository)),
+        top_(std::move(top)),
+        url_(std::move(url)),
+        remotes_(std::move(remotes)) {}
+
+ private:
+  // A path ends either at an object of this repository or inside a submodule.
+  struct Found {
+    FileType type = FileType::missing;
+    git_oid id{};
+    const CommitTree* owner = nullptr;
+  };
+
+  Result<Found> locate(const std::string& path, bool enter_submodule) const {
+    const std::scoped_lock lock(mutex_);
+    Found found{.type = FileType::directory, .id = *git_tree_id(top_.get()), .owner = this};
+    for (std::size_t start = 0; start < path.size();) {
+      const auto end = std::min(path.find('/', start), path.size());
+      if (found.type != FileType::directory) {
+        return Found{};
+      }
+      const auto directory = TRY(open_directory(found.id));
+      const git_tree_entry* entry =
+          git_tree_entry_byname(directory.get(), path.substr(start, end - start).c_str());
+      if (entry == nullptr) {
+        return Found{};
+      }
+      found.id = *git_tree_entry_id(entry);
+      const auto mode = git_tree_entry_filemode(entry);
+      if (mode == GIT_FILEMODE_COMMIT && (end < path.size() || enter_submodule)) {
+        const CommitTree* inner = TRY(submodule(path.substr(0, end), found.id));
+        return inner->locate(path.substr(std::min(end + 1, path.size())), enter_submodule);
+      }
+      if (mode != GIT_FILEMODE_TREE && mode != GIT_FILEMODE_COMMIT) {
+        found.type = mode == GIT_FILEMODE_LINK ? FileType::symlink : FileType::file;
+      }
+      start = end + 1;
+    }
+    return found;
+  }
+
+  Result<Owned<git_tree>> open_directory(const git_oid& id) const {
+    Owned<git_tree> directory;
+    TRY(check(git_tree_lookup(std::out_ptr(directory), repository_.get(), &id),
+              "cannot read the commit"));
+    return directory;
+  }
+
+  Result<const CommitTree*> submodule(const std::string& path, const git_oid& commit) const {
+    if (!submodules_.contains(path)) {
+      const std::string context = "submodule " + quote(path);
+      std::string url = submodule_url(read(".gitmodules").value_or(""), path);
+      if (url.empty()) {
+        return fail(context + " has no URL", "add it to .gitmodules");
+      }
+      if (url.starts_with("./") || url.starts_with("../")) {
+        url = follow_relative_url(url_, url);
+      }
+      if (!is_local_url(url_)) {
+        TRY(explain(remotes_.check_trusted(url), context));
+      }
+      const std::string id = git_oid_tostr_s(&commit);
+      submodules_[path] = TRY(explain(remotes_.fetch(url, id), context)).tree;
+    }
+    return dynamic_cast<const CommitTree*>(submodules_.at(path).get());
+  }
+
+  [[nodiscard]] Result<FileType> raw_type(const std::string& path) const override {
+    return TRY(locate(path, false)).type;
+  }
+
+  [[nodiscard]] Result<std::string> raw_read(const std::string& path) const override {
+    const Found found = TRY(locate(path, false));
+    const std::scoped_lock lock(found.owner->mutex_);
+    Owned<git_blob> blob;
+    TRY(check(git_blob_lookup(std::out_ptr(blob), found.owner->repository_.get(), &found.id),
+              "cannot read " + quote(path)));
+    return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())),
+                       git_blob_rawsize(blob.get()));
+  }
+
+  [[nodiscard]] Result<Strings> raw_list(const std::string& path) const override {
+    const Found found = TRY(locate(path, true));
+    const std::scoped_lock lock(found.owner->mutex_);
+    const auto directory = TRY(found.owner->open_directory(found.id));
+    Strings names;
+    for (std::size_t i = 0; i < git_tree_entrycount(directory.get()); ++i) {
+      names.emplace_back(git_tree_entry_name(git_tree_entry_byindex(directory.get(), i)));
+    }
+    return names;
+  }
+
+  Owned<git_repository> repository_;
+  Owned<git_tree> top_;
+  std::string url_;
+  Remotes remotes_;
+  mutable std::recursive_mutex mutex_;
+  mutable std::map<std::string, TreePtr> submodules_;
+};
+
+}  // namespace
+
+Result<Snapshot> snapshot_of(Owned<git_repository> repository, const std::string& revision,
+                             const std::string& url, const Remotes& remotes) {
+  Snapshot snapshot;
+  Owned<git_tree> top;
+  {
+    const auto commit = TRY(find_commit(repository.get(), revision));
+    TRY(check(git_commit_tree(std::out_ptr(top), commit.get()), "cannot read " + revision));
+    snapshot.commit = git_oid_tostr_s(git_commit_id(commit.get()));
+    const char* subject = git_commit_summary(commit.get());
+    snapshot.subject = subject == nullptr ? "" : subject;
+  }
+  snapshot.tree = std::make_shared<CommitTree>(std::move(repository), std::move(top), url, remotes);
+  return snapshot;
+}
+
+}  // namespace syncer::git

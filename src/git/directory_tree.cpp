@@ -1,0 +1,62 @@
+#include <filesystem>
+
+#include "syncer/git/tree.hpp"
+#include "syncer/util/files.hpp"
+
+namespace syncer::git {
+namespace {
+namespace fs = std::filesystem;
+
+class DirectoryTree final : public Tree {
+ public:
+  explicit DirectoryTree(std::string top) : top_(std::move(top)) {}
+
+  [[nodiscard]] std::string directory() const override { return top_; }
+
+ private:
+  [[nodiscard]] Result<FileType> raw_type(const std::string& path) const override {
+    std::error_code error;
+    switch (fs::symlink_status(top_ + "/" + path, error).type()) {
+      case fs::file_type::not_found:
+        return FileType::missing;
+      case fs::file_type::regular:
+        return FileType::file;
+      case fs::file_type::directory:
+        return FileType::directory;
+      case fs::file_type::symlink:
+        return FileType::symlink;
+      default:
+        return fail("cannot read " + quote(path) + ": " +
+                    (error ? error.message() : "not a regular file"));
+    }
+  }
+
+  [[nodiscard]] Result<std::string> raw_read(const std::string& path) const override {
+    std::error_code not_a_link;
+    const auto target = fs::read_symlink(top_ + "/" + path, not_a_link);
+    return not_a_link ? read_file(top_ + "/" + path) : target.string();
+  }
+
+  [[nodiscard]] Result<Strings> raw_list(const std::string& path) const override {
+    Strings names;
+    std::error_code error;
+    for (fs::directory_iterator entry(top_ + "/" + path, error);
+         !error && entry != fs::directory_iterator(); entry.increment(error)) {
+      names.push_back(entry->path().filename().string());
+    }
+    if (error) {
+      return fail("cannot list " + quote(path) + ": " + error.message());
+    }
+    return names;
+  }
+
+  std::string top_;
+};
+
+}  // namespace
+
+TreePtr directory_tree(const std::string& directory) {
+  return std::make_shared<DirectoryTree>(real_path(directory));
+}
+
+}  // namespace syncer::git

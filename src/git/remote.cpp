@@ -1,0 +1,192 @@
+#include "syncer/git/remote.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "sign_in.hpp"
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/files.hpp"
+#include "syncer/util/url.hpp"
+
+namespace syncer::git {
+namespace {
+
+constexpr std::string_view kHexDigits = "0123456789abcdef";
+
+using Advertised = std::map<std::string, std::string>;
+
+Result<Owned<git_repository>> open_mirror(const std::string& path) {
+  Owned<git_repository> mirror;
+  if (git_repository_open_bare(std::out_ptr(mirror), path.c_str()) < 0) {
+    remove_all(path);
+    TRY(check(git_repository_init(std::out_ptr(mirror), path.c_str(), /*is_bare=*/1),
+              "cannot create a git mirror in " + path));
+  }
+  return mirror;
+}
+
+// A revision that the mirror holds.
+struct Tip {
+  std::string revision;
+  bool is_branch = false;
+};
+
+// One update of a mirror from its remote.
+class Fetch {
+ public:
+  Fetch(git_repository* mirror, std::string url, SignIn& sign_in)
+      : mirror_(mirror), url_(std::move(url)), sign_in_(sign_in) {}
+
+  Result<Tip> bring(const std::string& ref) {
+    const Advertised refs = TRY(advertised());
+    const std::string wanted = ref.empty() ? "HEAD" : ref;
+    for (const auto& name : {wanted, "refs/tags/" + wanted, "refs/heads/" + wanted}) {
+      if (const auto found = refs.find(name); found != refs.end()) {
+        if (!has(found->second)) {
+          TRY(download_tip("+" + name + ":refs/mirror/" + sha256_hex(name).substr(0, 16)));
+        }
+        return Tip{.revision = found->second, .is_branch = !name.starts_with("refs/tags/")};
+      }
+    }
+    if (ref.size() >= 7 && consists_of(ref, kHexDigits)) {
+      return Tip{.revision = TRY(bring_commit(ref))};
+    }
+    Strings names;
+    for (const auto& [name, id] : refs) {
+      names.push_back(replace_all(replace_all(name, "refs/heads/", ""), "refs/tags/", ""));
+    }
+    return fail(display_url(url_) + (ref.empty() ? " has no default branch"
+                                                 : " has no branch or tag " + quote(ref)),
+                did_you_mean(wanted, names, "name a branch, a tag or a commit that was pushed"));
+  }
+
+ private:
+  [[nodiscard]] bool has(const std::string& revision) const {
+    return find_commit(mirror_, revision).has_value();
+  }
+
+  [[nodiscard]] std::string doing() const { return "cannot fetch " + display_url(url_); }
+
+  [[nodiscard]] Result<Owned<git_remote>> open_remote() const {
+    Owned<git_remote> remote;
+    TRY(check(git_remote_create_anonymous(std::out_ptr(remote), mirror_, url_.c_str()), doing()));
+    return remote;
+  }
+
+  Result<Advertised> advertised() {
+    const auto remote = TRY(open_remote());
+    const git_fetch_options options = sign_in_.fetch_options();
+    git_remote_connect_options connect;
+    git_remote_connect_options_init(&connect, GIT_REMOTE_CONNECT_OPTIONS_VERSION);
+    connect.callbacks = options.callbacks;
+    connect.proxy_opts = options.proxy_opts;
+    connect.follow_redirects = options.follow_redirects;
+    TRY(check(git_remote_connect_ext(remote.get(), GIT_DIRECTION_FETCH, &connect), doing()));
+    const git_remote_head** heads = nullptr;
+    std::size_t count = 0;
+    TRY(check(git_remote_ls(&heads, &count, remote.get()), doing()));
+    Advertised refs;
+    for (const git_remote_head* head : std::span(heads, count)) {
+      refs[head->name] = git_oid_tostr_s(&head->oid);
+    }
+    return refs;
+  }
+
+  Result<> download(Strings refspecs, int depth) {
+    const auto remote = TRY(open_remote());
+    git_fetch_options options = sign_in_.fetch_options();
+    options.depth = depth;
+    std::vector<char*> pointers;
+    for (auto& refspec : refspecs) {
+      pointers.push_back(refspec.data());
+    }
+    const git_strarray list{.strings = pointers.data(), .count = pointers.size()};
+    return check(git_remote_fetch(remote.get(), &list, &options, nullptr), doing());
+  }
+
+  [[nodiscard]] int whole_history() const {
+    return git_repository_is_shallow(mirror_) == 1 ? GIT_FETCH_DEPTH_UNSHALLOW
+                                                   : GIT_FETCH_DEPTH_FULL;
+  }
+
+  // The file transport and some servers cannot do shallow fetches.
+  Result<> download_tip(const std::string& refspec) {
+    if (!is_local_url(url_) && download({refspec}, 1)) {
+      return {};
+    }
+    return download({refspec}, whole_history());
+  }
+
+  // Not every server hands out a commit by its id; then it must be found in the history.
+  Result<std::string> bring_commit(const std::string& id) {
+    if (!is_commit_id(id) || !download_tip("+" + id + ":refs/mirror/" + id) || !has(id)) {
+      TRY(download({"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}, whole_history()));
+    }
+    if (!has(id)) {
+      return fail(display_url(url_) + " has no commit " + id,
+                  "check that it was pushed, and is still on a branch or tag");
+    }
+    return id;
+  }
+
+  git_repository* mirror_;
+  std::string url_;
+  SignIn& sign_in_;
+};
+
+}  // namespace
+
+bool is_commit_id(std::string_view text) {
+  return text.size() == 40 && consists_of(text, kHexDigits);
+}
+
+bool is_local_url(const std::string& url) {
+  const auto colon = url.find(':');
+  return lower(url).starts_with("file:") || colon == std::string::npos || url.find('/') < colon;
+}
+
+Result<> Remotes::check_trusted(const std::string& url) const {
+  if (!is_local_url(url)) {
+    return {};
+  }
+  const std::string path = real_path(url.starts_with("file://") ? url.substr(7) : url);
+  if (!url.contains('%') && std::ranges::any_of(access_.allowed_paths, [&](const auto& allowed) {
+        return is_within(path, real_path(allowed));
+      })) {
+    return {};
+  }
+  return fail("the git URL " + quote(url) + " is a path outside the repository",
+              "allow it with --allow-path " + path);
+}
+
+Result<Snapshot> Remotes::fetch(const std::string& url, const std::string& ref) const {
+  start_library();
+  const std::string path = cache_.path("git", url);
+  const Descriptor lock = TRY(lock_file(path + ".lock"));
+  auto mirror = TRY(open_mirror(path));
+  if (is_commit_id(ref) && find_commit(mirror.get(), ref)) {
+    return snapshot_of(std::move(mirror), ref, url, *this);
+  }
+  const std::string note = "git " + url + " " + ref;
+  Tip tip;
+  if (access_.offline && !is_local_url(url)) {
+    const Strings last = split(cache_.note(note).value_or(""), " ");
+    tip = {.revision = last.front(), .is_branch = last.back() == "branch"};
+    if (tip.revision.empty() || !find_commit(mirror.get(), tip.revision)) {
+      return fail(display_url(url) + " is not in the cache", "run once without --offline");
+    }
+  } else {
+    SignIn sign_in(access_, url);
+    TRY(sign_in.prepare(cache_));
+    tip = TRY(Fetch(mirror.get(), url, sign_in).bring(ref).transform_error([&](Error error) {
+      return sign_in.with_hint(std::move(error));
+    }));
+    TRY(cache_.store_note(note, tip.revision + (tip.is_branch ? " branch" : "")));
+  }
+  Snapshot snapshot = TRY(snapshot_of(std::move(mirror), tip.revision, url, *this));
+  snapshot.is_branch = tip.is_branch;
+  return snapshot;
+}
+
+}  // namespace syncer::git

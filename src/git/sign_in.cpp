@@ -1,0 +1,130 @@
+#include "sign_in.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "syncer/util/files.hpp"
+#include "syncer/util/http.hpp"
+#include "syncer/util/url.hpp"
+
+namespace syncer::git {
+namespace {
+
+Result<> configure_library(const Access& access) {
+  const auto milliseconds = static_cast<int>(access.timeout.count());
+  git_libgit2_opts(GIT_OPT_SET_SERVER_CONNECT_TIMEOUT, milliseconds);
+  git_libgit2_opts(GIT_OPT_SET_SERVER_TIMEOUT, milliseconds);
+  if (const auto system = http::system_ca_file(); path_exists(system)) {
+    git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, system.c_str(), nullptr);
+  }
+  if (!access.ca_file.empty()) {
+    TRY(check(git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, access.ca_file.c_str(), nullptr),
+              "cannot use --git-ca-file " + access.ca_file));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> SignIn::prepare(const Cache& cache) const {
+  static const Result<> configured = configure_library(access_);
+  TRY(configured);
+  if (!access_.known_hosts_file.empty()) {
+    // libgit2 looks for host keys in a home directory and nowhere else.
+    const std::string home = cache.path("ssh", real_path(access_.known_hosts_file));
+    TRY(write_file(home + "/.ssh/known_hosts", TRY(read_file(access_.known_hosts_file))));
+    static std::once_flag once;
+    std::call_once(once, [&] { git_libgit2_opts(GIT_OPT_SET_HOMEDIR, home.c_str()); });
+  }
+  return {};
+}
+
+git_fetch_options SignIn::fetch_options() {
+  git_fetch_options options;
+  git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
+  options.callbacks.credentials = on_credentials;
+  options.callbacks.payload = this;
+  options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
+  options.update_fetchhead = 0;
+  proxy_ = is_http_url(url_) ? http::proxy_for(url_) : "";
+  if (!proxy_.empty()) {
+    proxy_.insert(0, proxy_.contains("://") ? "" : "http://");
+    options.proxy_opts.type = GIT_PROXY_SPECIFIED;
+    options.proxy_opts.url = proxy_.c_str();
+  }
+  // After a redirect libgit2 would ask for the token in the name of the first host.
+  if (!access_.token.empty() || !access_.token_file.empty()) {
+    options.follow_redirects = GIT_REMOTE_REDIRECT_NONE;
+  }
+  offers_ = 0;
+  return options;
+}
+
+int SignIn::on_credentials(git_credential** out, const char* url, const char* user,
+                           unsigned allowed, void* self) {
+  auto& sign_in = *static_cast<SignIn*>(self);
+  if ((allowed & GIT_CREDENTIAL_USERNAME) != 0) {
+    return git_credential_username_new(out, "git");
+  }
+  if (is_http_url(sign_in.url_)) {
+    return sign_in.offer_token(out, url);
+  }
+  return sign_in.offer_ssh_key(out, user == nullptr ? "git" : user);
+}
+
+int SignIn::offer_token(git_credential** out, const std::string& url) {
+  const auto token = access_.token_file.empty() ? access_.token : read_file(access_.token_file);
+  const bool meant_for_host = std::ranges::any_of(access_.token_hosts, [&](const auto& host) {
+    return same_origin(host.contains("://") ? host : "https://" + host, url);
+  });
+  if (!token) {
+    refusal_ = token.error();
+  } else if (token->empty()) {
+    refusal_ = {.message = "the server asks for a login",
+                .hint = "give a token with --git-token-file or SYNCER_GIT_TOKEN"};
+  } else if (!meant_for_host) {
+    refusal_ = {.message = "the server asks for a login, and the git token is not meant for it",
+                .hint = "if it is, name the host with --git-host"};
+  } else if (offers_++ > 0) {
+    refusal_ = {.message = "the server refused the git token",
+                .hint = "check that the token is valid, and the user given by --git-username"};
+  } else {
+    return git_credential_userpass_plaintext_new(out, access_.username.c_str(),
+                                                 std::string(trim(*token)).c_str());
+  }
+  return GIT_EUSER;
+}
+
+int SignIn::offer_ssh_key(git_credential** out, const char* user) {
+  const bool use_agent = access_.ssh_key_file.empty();
+  if (use_agent && env("SSH_AUTH_SOCK").empty()) {
+    refusal_ = {.message = "the server asks for an SSH key",
+                .hint = "give one with --git-ssh-key, or run an SSH agent"};
+  } else if (offers_++ > 0) {
+    refusal_ = {.message = "the server refused the SSH key",
+                .hint = "check that the key in --git-ssh-key or the agent may read the repository"};
+  } else if (use_agent) {
+    return git_credential_ssh_key_from_agent(out, user);
+  } else {
+    return git_credential_ssh_key_new(out, user, nullptr, access_.ssh_key_file.c_str(),
+                                      access_.ssh_key_passphrase.c_str());
+  }
+  return GIT_EUSER;
+}
+
+Error SignIn::with_hint(Error error) const {
+  if (refusal_) {
+    return explain(*refusal_, "cannot fetch " + display_url(url_));
+  }
+  error.message = replace_all(error.message, url_, display_url(url_));
+  if (error.message.contains("hostkey")) {
+    error.hint = "add the server's key to ~/.ssh/known_hosts, or name a file with --git-known-hosts";
+  } else if (error.message.contains("certificate")) {
+    error.hint = "if the server uses a private authority, give its certificate with --git-ca-file";
+  } else if (error.hint.empty()) {
+    error.hint = "check the URL, and that the server is up";
+  }
+  return error;
+}
+
+}  // namespace syncer::git

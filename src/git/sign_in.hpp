@@ -1,0 +1,32 @@
+#pragma once
+
+#include "libgit2.hpp"
+
+namespace syncer::git {
+
+/// Answers a remote's requests for credentials during one fetch.
+class SignIn {
+ public:
+  SignIn(const Access& access, std::string url) : access_(access), url_(std::move(url)) {}
+
+  /// Gives libgit2 the timeouts, authorities and host keys. They are the same for every fetch.
+  [[nodiscard]] Result<> prepare(const Cache& cache) const;
+  /// The options point at this object.
+  [[nodiscard]] git_fetch_options fetch_options();
+  /// Adds the fix to an error of this fetch.
+  [[nodiscard]] Error with_hint(Error error) const;
+
+ private:
+  static int on_credentials(git_credential** out, const char* url, const char* user,
+                            unsigned allowed, void* self);
+  int offer_token(git_credential** out, const std::string& url);
+  int offer_ssh_key(git_credential** out, const char* user);
+
+  const Access& access_;
+  std::string url_;
+  std::string proxy_;
+  int offers_ = 0;
+  std::optional<Error> refusal_;
+};
+
+}  // namespace syncer::git

@@ -1,0 +1,141 @@
+#include "syncer/git/tree.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+#include <span>
+
+#include "syncer/util/files.hpp"
+
+namespace syncer::git {
+namespace {
+
+constexpr int kMostSymlinks = 40;
+
+std::unexpected<Error> outside(const std::string& path) {
+  return fail(quote(path) + " leads outside the repository",
+              "keep the file in the repository, and use a relative path or symlink");
+}
+
+// `ancestors` holds the resolved directories above this one, to notice a symlink to one of them.
+Result<> match(const Tree& tree, const std::string& path, std::span<const std::string> pattern,
+               Strings& ancestors, std::set<std::string>& found) {
+  const FileType type = TRY(tree.type(path));
+  if (type == FileType::file && pattern.empty()) {
+    found.insert(path);
+  }
+  if (type != FileType::directory || pattern.empty()) {
+    return {};
+  }
+  const bool any_depth = pattern.front() == "**";
+  if (any_depth) {
+    TRY(match(tree, path, pattern.subspan(1), ancestors, found));
+  }
+  const std::string real = TRY(tree.resolve(path));
+  if (contains(ancestors, real)) {
+    return fail("the symlink " + quote(path) + " leads in a circle", "remove it");
+  }
+  ancestors.push_back(real);
+  for (const auto& name : TRY(tree.list(path))) {
+    if (any_depth || glob_matches(pattern.front(), name)) {
+      TRY(match(tree, join_path(path, name), pattern.subspan(any_depth ? 0 : 1), ancestors, found));
+    }
+  }
+  ancestors.pop_back();
+  return {};
+}
+
+}  // namespace
+
+Result<std::string> Tree::resolve(const std::string& path) const {
+  if (path.starts_with('/')) {
+    return outside(path);
+  }
+  const Strings segments = split(path, "/");
+  std::deque<std::string> ahead(segments.begin(), segments.end());
+  std::string here;
+  for (int links = 0; !ahead.empty();) {
+    const std::string name = std::move(ahead.front());
+    ahead.pop_front();
+    if (name.empty() || name == ".") {
+      continue;
+    }
+    // .git holds the checkout's credentials, and is no part of any commit.
+    if ((name == ".." && here.empty()) || lower(name) == ".git" || name.contains('\0')) {
+      return outside(path);
+    }
+    const std::string next = join_path(here, name);
+    if (name == ".." || TRY(raw_type(next)) != FileType::symlink) {
+      here = next;
+      continue;
+    }
+    const std::string target = TRY(raw_read(next));
+    if (target.starts_with('/')) {
+      return outside(path);
+    }
+    if (++links > kMostSymlinks) {
+      return fail("the symlink " + quote(path) + " leads in a circle", "remove it");
+    }
+    const Strings detour = split(target, "/");
+    ahead.insert(ahead.begin(), detour.begin(), detour.end());
+  }
+  return here;
+}
+
+Result<FileType> Tree::type(const std::string& path) const {
+  return raw_type(TRY(resolve(path)));
+}
+
+Result<std::string> Tree::read(const std::string& path) const {
+  const std::string real = TRY(resolve(path));
+  const FileType found = TRY(raw_type(real));
+  if (found == FileType::directory) {
+    return fail(quote(path) + " is a directory", "name a file in it");
+  }
+  if (found == FileType::missing) {
+    return fail("no such file " + quote(path),
+                did_you_mean(base_name(path), list(parent_path(path)).value_or(Strings{}),
+                             "a path is relative to the file that names it"));
+  }
+  return raw_read(real);
+}
+
+Result<Strings> Tree::list(const std::string& directory) const {
+  const std::string real = TRY(resolve(directory));
+  if (TRY(raw_type(real)) != FileType::directory) {
+    return fail("no such directory " + quote(directory),
+                "a path is relative to the file that names it");
+  }
+  Strings names = TRY(raw_list(real));
+  std::erase_if(names, [](const auto& name) { return lower(name) == ".git"; });
+  std::ranges::sort(names);
+  return names;
+}
+
+Result<Strings> Tree::glob(const std::string& directory, const std::string& pattern) const {
+  Strings segments = split(pattern, "/");
+  if (segments.back() == "**") {
+    segments.emplace_back("*");
+  }
+  std::string start = directory;
+  std::span<const std::string> rest = segments;
+  for (; !rest.empty() && rest.front().find_first_of("*?[\\") == std::string::npos;
+       rest = rest.subspan(1)) {
+    start = join_path(start, rest.front());
+  }
+  Strings ancestors;
+  std::set<std::string> found;
+  TRY(match(*this, start, rest, ancestors, found));
+  return Strings(found.begin(), found.end());
+}
+
+Result<Strings> Tree::walk(const std::string& directory) const {
+  TRY(list(directory));
+  Strings files = TRY(glob(directory, "**"));
+  for (auto& file : files) {
+    file = relative_path(file, directory);
+  }
+  return files;
+}
+
+}  // namespace syncer::git

@@ -1,0 +1,147 @@
+#include "syncer/kube/client.hpp"
+
+#include "credentials.hpp"
+#include "syncer/util/log.hpp"
+#include "syncer/util/shutdown.hpp"
+#include "syncer/util/url.hpp"
+
+namespace syncer::kube {
+namespace {
+
+constexpr int kAttempts = 4;
+constexpr Duration kPatience = std::chrono::seconds(30);
+constexpr const char* kPageSize = "500";
+constexpr const char* kMetadataList =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+
+// A refused certificate or a broken kubeconfig does not mend by waiting.
+bool may_be_starting(const Result<Reply>& reply) {
+  return reply ? reply->status >= 500 || reply->status == 429
+               : reply.error().message.starts_with("cannot reach") && reply.error().hint.empty();
+}
+
+}  // namespace
+
+std::unexpected<Error> Reply::refusal() const {
+  std::string message = text_at(body, "message");
+  message = "the API server answered " + std::to_string(status) +
+            (message.empty() ? "" : ": " + message);
+  if (status == 401) {
+    return fail(message, "the cluster's credentials are wrong or have expired");
+  }
+  return fail(message, status == 403 ? "grant syncer's user this permission" : "");
+}
+
+Client::Client(Connection connection)
+    : connection_(std::move(connection)), credentials_(std::make_shared<Credentials>()) {}
+
+Result<Reply> Client::send(const Call& call, int attempts, Duration patience) const {
+  const auto once = [&]() -> Result<http::Response> {
+    http::Request request{.method = call.method,
+                          .url = connection_.server() + call.path,
+                          .headers = {{"Accept", call.accept}},
+                          .patience = patience,
+                          .attempts = attempts};
+    if (!call.body.is_null()) {
+      request.body = dump(call.body);
+      request.headers.emplace("Content-Type", call.content_type);
+    }
+    TRY(credentials_->sign(request, connection_));
+    return http::send(std::move(request));
+  };
+  http::Response response = TRY(once());
+  if (response.status == 401 && credentials_->forget()) {
+    response = TRY(once());
+  }
+  auto body = parse_json(response.body);
+  if (!body && response.ok() && response.header("content-type").contains("json")) {
+    return fail("the API server's reply to " + display_url(call.path) + " is not JSON");
+  }
+  return Reply{.status = response.status, .body = std::move(body).value_or(Json())};
+}
+
+Result<Reply> Client::send(const Call& call) const {
+  return send(call, kAttempts, kPatience);
+}
+
+Result<Json> Client::demand(const Call& call) const {
+  Reply reply = TRY(send(call));
+  if (!reply.ok()) {
+    return reply.refusal();
+  }
+  return std::move(reply.body);
+}
+
+Result<Json> Client::find(const std::string& path) const {
+  Reply reply = TRY(send({.path = path}));
+  // A proxy's 404 says nothing about the object.
+  if (reply.status == 404 && text_at(reply.body, "kind") == "Status") {
+    return Json();
+  }
+  if (!reply.ok() || !reply.body.is_object()) {
+    return reply.refusal();
+  }
+  return std::move(reply.body);
+}
+
+Result<Reply> Client::list(const Listing& listing) const {
+  const std::string first_page =
+      listing.path + "?limit=" + kPageSize + "&labelSelector=" + url_encode(listing.label_selector);
+  Json items = Json::array();
+  std::string next;
+  for (int restarts = 0;;) {
+    Reply page = TRY(send({.path = first_page + (next.empty() ? "" : "&continue=" + url_encode(next)),
+                           .accept = listing.metadata_only ? kMetadataList : "application/json"}));
+    if (page.status == 410 && restarts++ < 2) {  // The snapshot behind the pages has expired.
+      items.clear();
+      next.clear();
+      continue;
+    }
+    if (!page.ok()) {
+      return page;
+    }
+    if (!page.body.contains("items")) {
+      return fail("the reply to " + listing.path + " is not a list",
+                  "check that the server is a Kubernetes API server");
+    }
+    for (auto& item : page.body["items"]) {
+      if (item.contains("metadata")) {
+        item["metadata"].erase("managedFields");
+      }
+      items.push_back(std::move(item));
+    }
+    next = text_at(page.body, "metadata.continue");
+    if (next.empty()) {
+      return Reply{.status = page.status, .body = std::move(items)};
+    }
+  }
+}
+
+Result<std::string> Client::await_ready(Duration timeout) const {
+  const auto deadline = Clock::now() + timeout;
+  const Duration patience = std::clamp<Duration>(timeout, std::chrono::seconds(2), kPatience);
+  for (bool first = true;; first = false) {
+    auto reply = send({.path = "/readyz"}, 1, patience);
+    // A server can be unready for good over one failed check, and still serve.
+    if (!may_be_starting(reply) || (reply && Clock::now() >= deadline)) {
+      break;
+    }
+    if (Clock::now() >= deadline || !sleep_unless_stopped(Duration(250))) {
+      return fail(reply ? "the API server is not ready" : reply.error().message,
+                  "syncer waited " + format_duration(timeout) +
+                      "; raise the cluster's readyTimeout if it needs longer to start");
+    }
+    if (first) {
+      log::info("waiting for " + display_url(connection_.server()));
+    }
+  }
+  return text_at(TRY(demand({.path = "/version"})), "gitVersion");
+}
+
+std::string core_path(const std::string& namespace_name, const std::string& resource,
+                      const std::string& name) {
+  return "/api/v1" + (namespace_name.empty() ? "" : "/namespaces/" + url_encode(namespace_name)) +
+         "/" + resource + (name.empty() ? "" : "/" + url_encode(name));
+}
+
+}  // namespace syncer::kube

@@ -1,0 +1,116 @@
+#include "syncer/kube/connection.hpp"
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/files.hpp"
+#include "syncer/yaml/node.hpp"
+#include "syncer/yaml/write.hpp"
+
+namespace syncer::kube {
+namespace {
+
+using Named = std::map<std::string, Json>;
+
+void make_paths_absolute(Json& entry, const std::string& directory) {
+  for (const char* key :
+       {"certificate-authority", "client-certificate", "client-key", "tokenFile"}) {
+    if (const auto path = text_at(entry, key); !path.empty()) {
+      entry[key] = join_path(directory, path);
+    }
+  }
+  if (const auto command = text_at(entry, "exec.command"); command.contains('/')) {
+    entry["exec"]["command"] = join_path(directory, command);
+  }
+}
+
+void collect(Named& named, const Json& config, const std::string& kind, const std::string& path) {
+  for (const auto& item : list_at(config, kind + "s")) {
+    Json entry = map_at(item, kind);
+    make_paths_absolute(entry, parent_path(path));
+    const Json& name = at(item, "name");
+    named.emplace(name.is_string() ? text_at(name) : dump(name), std::move(entry));
+  }
+}
+
+Result<Json> pick(const Named& named, const std::string& kind, const std::string& name) {
+  if (const Json* found = find_in(named, name)) {
+    return *found;
+  }
+  return fail("the kubeconfig has no " + kind + " " + quote(name),
+              did_you_mean(name, keys_of(named),
+                           named.empty() ? "name a kubeconfig with --kubeconfig"
+                                         : "it has " + join(keys_of(named), ", ")));
+}
+
+}  // namespace
+
+std::string Connection::server() const {
+  const std::string address(trim_end(text_at(cluster, "server"), "/"));
+  return address.empty() || address.contains("://") ? address : "https://" + address;
+}
+
+std::string Connection::kubeconfig() const {
+  const auto named = [](const char* kind, const Json& entry) {
+    return Json::array({Json{{"name", "syncer"}, {kind, entry}}});
+  };
+  Json target = cluster;
+  target["server"] = server();
+  return yaml::write_flow(
+             {{"apiVersion", "v1"},
+              {"kind", "Config"},
+              {"current-context", "syncer"},
+              {"clusters", named("cluster", target)},
+              {"users", named("user", user)},
+              {"contexts", named("context", {{"cluster", "syncer"}, {"user", "syncer"}})}}) +
+         "\n";
+}
+
+void apply_overrides(Connection& connection, const Overrides& overrides) {
+  Json& cluster = connection.cluster;
+  if (!overrides.server.empty()) {
+    cluster["server"] = overrides.server;
+  }
+  if (!overrides.token.empty()) {
+    connection.user = {{"token", overrides.token}};
+  }
+  if (!overrides.ca.empty() || overrides.skip_verify == true) {
+    cluster.erase("certificate-authority");
+    cluster.erase("certificate-authority-data");
+  }
+  if (!overrides.ca.empty() && overrides.skip_verify != true) {
+    cluster["certificate-authority-data"] = to_base64(overrides.ca);
+    cluster.erase("insecure-skip-tls-verify");
+  }
+  if (overrides.skip_verify) {
+    cluster["insecure-skip-tls-verify"] = *overrides.skip_verify;
+  }
+}
+
+Result<Connection> from_kubeconfigs(const std::vector<Kubeconfig>& files,
+                                    const std::string& context) {
+  Named clusters;
+  Named users;
+  Named contexts;
+  std::string chosen = context;
+  for (const auto& [text, path] : files) {
+    const Json config = TRY(yaml::load(text, path));
+    collect(clusters, config, "cluster", path);
+    collect(users, config, "user", path);
+    collect(contexts, config, "context", path);
+    chosen = chosen.empty() ? text_at(config, "current-context") : chosen;
+  }
+  if (chosen.empty()) {
+    return fail("the kubeconfig has no current context", "choose one with --context");
+  }
+  const Json entry = TRY(pick(contexts, "context", chosen));
+  Connection connection;
+  connection.cluster = TRY(pick(clusters, "cluster", text_at(entry, "cluster")));
+  if (const auto user = text_at(entry, "user"); !user.empty()) {
+    connection.user = TRY(pick(users, "user", user));
+  }
+  if (connection.server().empty()) {
+    return fail("the cluster of context " + quote(chosen) + " has no server",
+                "add `server` to it in the kubeconfig");
+  }
+  return connection;
+}
+
+}  // namespace syncer::kube

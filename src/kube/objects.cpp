@@ -1,0 +1,75 @@
+#include "syncer/kube/objects.hpp"
+
+#include "syncer/yaml/node.hpp"
+
+namespace syncer::kube {
+namespace {
+
+// Plans are also made with no cluster to ask. Custom kinds without a namespace are named
+// Cluster… by convention; a wrong guess only shows in how the object is titled.
+bool has_no_namespace(const std::string& kind, const std::string& group) {
+  static const Strings kinds = split(
+      "APIService CSIDriver CSINode CertificateSigningRequest CustomResourceDefinition "
+      "DeviceClass FlowSchema GatewayClass IngressClass MutatingAdmissionPolicy "
+      "MutatingAdmissionPolicyBinding MutatingWebhookConfiguration Namespace Node "
+      "PersistentVolume PodSecurityPolicy PriorityClass PriorityLevelConfiguration RuntimeClass "
+      "StorageClass ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding "
+      "ValidatingWebhookConfiguration VolumeAttributesClass VolumeSnapshotClass",
+      " ");
+  return (contains(kinds, kind) && (!group.contains('.') || group.ends_with(".k8s.io"))) ||
+         (kind.starts_with("Cluster") && kind != "Cluster");
+}
+
+void add(Objects& objects, Json object, const std::string& default_namespace) {
+  const std::string kind = text_at(object, "kind");
+  if (kind.ends_with("List") && at(object, "items").is_array()) {
+    for (auto& item : object["items"]) {
+      add(objects, std::move(item), default_namespace);
+    }
+    return;
+  }
+  if (kind.empty()) {
+    return;
+  }
+  const std::string api_version = text_at(object, "apiVersion");
+  ObjectKey key{.kind = kind,
+                .namespace_name = text_at(object, "metadata.namespace"),
+                .name = text_at(object, "metadata.name"),
+                .group = api_version.contains('/') ? split(api_version, "/").front() : ""};
+  if (key.name.empty()) {
+    key.name = text_at(object, "metadata.generateName");
+  }
+  if (has_no_namespace(kind, key.group)) {
+    key.namespace_name.clear();
+  } else if (key.namespace_name.empty()) {
+    key.namespace_name = default_namespace;
+  }
+  objects[key] = std::move(object);
+}
+
+}  // namespace
+
+std::string to_string(const ObjectKey& key) {
+  return key.kind + " " + (key.namespace_name.empty() ? "" : key.namespace_name + "/") + key.name;
+}
+
+Result<Objects> parse_objects(std::string_view manifest, const std::string& default_namespace) {
+  const auto unreadable = [](const Error& error) {
+    return fail("the manifest is not valid YAML at line " + std::to_string(error.where.line));
+  };
+  const auto documents = yaml::parse(manifest, "");
+  if (!documents) {
+    return unreadable(documents.error());
+  }
+  Objects objects;
+  for (const auto& document : *documents) {
+    auto object = yaml::to_json(document);
+    if (!object) {
+      return unreadable(object.error());
+    }
+    add(objects, std::move(*object), default_namespace);
+  }
+  return objects;
+}
+
+}  // namespace syncer::kube

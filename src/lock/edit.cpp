@@ -1,0 +1,167 @@
+#include "syncer/lock/edit.hpp"
+
+#include <algorithm>
+
+#include "syncer/chart/constraint.hpp"
+
+namespace syncer::lock {
+namespace {
+
+using Kind = chart::Source::Kind;
+
+constexpr chart::Policy kChooseAndCheck{.may_choose = true, .download = true};
+
+Edited merged(const manifest::Project& project, const Lock& old, const Resolution& resolution) {
+  Lock lock;
+  for (const auto& [id, release] : project.releases) {
+    if (const Entry* entry = find_in(old, id.text()); entry != nullptr && release.is_present()) {
+      lock[id.text()] = *entry;
+    }
+  }
+  Errors errors;
+  for (const auto& [id, result] : resolution) {
+    if (result) {
+      lock[id.text()] = result->entry;
+    } else {
+      errors.push_back(explain(result.error(), id.text(), project.releases.at(id).where));
+    }
+  }
+  return errors.empty() ? Edited(std::move(lock)) : std::unexpected(std::move(errors));
+}
+
+Result<Resolved> pin_version(const Resolver& resolver, manifest::Release release,
+                             const std::string& version) {
+  const chart::Source wanted = release.chart;
+  if (wanted.kind != Kind::repository) {
+    return fail_at(wanted.where, "--to needs a chart from a repository or registry",
+                   "edit the manifest instead");
+  }
+  release.chart.constraint = version;
+  Resolved resolved = TRY(resolver.resolve(release, nullptr, kChooseAndCheck));
+  if (!chart::pin_fits(resolved.pin, wanted)) {
+    return fail_at(wanted.where, resolved.pin.version + " does not satisfy " + wanted.constraint,
+                   "change `version` in the manifest first");
+  }
+  resolved.entry.chart.constraint = wanted.constraint;
+  return resolved;
+}
+
+Result<Resolved> copy_pin(const Resolver& resolver, const Lock& lock, const ReleaseId& from,
+                          const manifest::Release& target) {
+  const Entry* source = find_in(lock, from.text());
+  if (source == nullptr) {
+    return fail(from.text() + " has no pin to promote", "run `syncer lock` first");
+  }
+  const chart::Pin& pin = source->chart;
+  const auto refused = [&](const std::string& wanted) {
+    return fail_at(target.chart.where,
+                   from.text() + " has " + pin.name + " " + pin.version + ", and this release wants " + wanted,
+                   "change the manifest or its override to allow it, or leave the release out");
+  };
+  if (target.chart.kind == Kind::repository && !chart::pin_fits(pin, target.chart)) {
+    return refused(target.chart.name + " " + target.chart.constraint + " from " + target.chart.repository.url);
+  }
+  if (target.chart.kind != Kind::repository &&
+      ((pin.git.empty() ? pin.url : pin.git) != target.chart.url || pin.ref != target.chart.ref)) {
+    return refused(std::string(trim(target.chart.url + " " + target.chart.ref + " " + target.chart.path)));
+  }
+  Entry entry = *source;
+  const StringMap own_urls = value_in(lock, target.id.text()).values_urls;
+  entry.values_urls.insert(own_urls.begin(), own_urls.end());
+  return resolver.resolve(target, &entry, {.may_choose = false});
+}
+
+Freshness look_up(const Resolver& resolver, const ReleaseId& id, chart::Source source,
+                  const chart::Pin& locked) {
+  const bool from_git = source.kind == Kind::git;
+  const auto name_of = [&](const chart::Pin& pin) {
+    return from_git ? pin.commit.substr(0, 12) : pin.version;
+  };
+  Freshness row{.id = id,
+                .chart = source.name.empty() ? locked.name : source.name,
+                .constraint = from_git ? source.ref : source.constraint,
+                .locked = name_of(locked)};
+  const auto secrets = resolver.secrets(id.cluster);
+  const auto allowed = resolver.store.resolve(source, nullptr, {}, secrets);
+  if (!allowed) {
+    row.error = allowed.error();
+    return row;
+  }
+  row.allowed = row.newest = name_of(*allowed);
+  if (!from_git) {
+    source.constraint.clear();
+    source.ref.clear();
+    const auto newest = resolver.store.resolve(source, nullptr, {}, secrets);
+    if (newest && chart::parse_version(newest->version) > chart::parse_version(allowed->version)) {
+      row.newest = newest->version;
+    }
+  }
+  return row;
+}
+
+}  // namespace
+
+Edited complete(const Resolver& resolver, const Lock& lock, const std::set<ReleaseId>& ids) {
+  return merged(resolver.project, lock, resolver.resolve(ids, lock, kChooseAndCheck));
+}
+
+Edited update(const Resolver& resolver, const Lock& lock, const std::set<ReleaseId>& ids,
+              const std::string& version) {
+  if (version.empty()) {
+    return merged(resolver.project, lock, resolver.resolve(ids, {}, kChooseAndCheck));
+  }
+  Resolution resolution;
+  for (const auto& id : ids) {
+    resolution[id] = pin_version(resolver, resolver.project.releases.at(id), version);
+  }
+  return merged(resolver.project, lock, resolution);
+}
+
+Edited promote(const Resolver& resolver, const Lock& lock, const std::set<ReleaseId>& ids,
+               const Strings& target_clusters) {
+  const auto& releases = resolver.project.releases;
+  std::map<std::string, ReleaseId> by_manifest;
+  for (const auto& id : ids) {
+    if (releases.at(id).is_present()) {
+      by_manifest[to_string(releases.at(id).where)] = id;
+    }
+  }
+  Resolution resolution;
+  for (const auto& [id, release] : releases) {
+    const ReleaseId* from = find_in(by_manifest, to_string(release.where));
+    if (from != nullptr && *from != id && release.is_present() &&
+        contains(target_clusters, id.cluster)) {
+      resolution[id] = copy_pin(resolver, lock, *from, release);
+    }
+  }
+  if (resolution.empty()) {
+    return std::unexpected(Errors{{.message = "none of these manifests has a release on the target",
+                                   .hint = "check the manifests' `clusters`"}});
+  }
+  return merged(resolver.project, lock, resolution);
+}
+
+std::vector<Freshness> freshness(const Resolver& resolver, const Lock& lock,
+                                 const std::set<ReleaseId>& ids) {
+  std::vector<Freshness> rows;
+  for (const auto& id : ids) {
+    const chart::Source& source = resolver.project.releases.at(id).chart;
+    const chart::Pin locked = value_in(lock, id.text()).chart;
+    if (source.kind == Kind::repository || source.kind == Kind::git) {
+      rows.push_back(look_up(resolver, id, source, locked));
+    }
+    for (const auto& pin : locked.dependencies) {
+      rows.push_back(look_up(
+          resolver, id,
+          {.kind = Kind::repository,
+           .name = pin.name,
+           .repository = chart::repository_at(resolver.project.repositories, pin.repository),
+           .constraint = pin.constraint,
+           .where = source.where},
+          pin));
+    }
+  }
+  return rows;
+}
+
+}  // namespace syncer::lock

@@ -1,0 +1,159 @@
+#include "syncer/lock/lockfile.hpp"
+
+#include <algorithm>
+
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/files.hpp"
+#include "syncer/util/version.hpp"
+#include "syncer/yaml/write.hpp"
+
+namespace syncer::lock {
+namespace {
+
+using chart::Pin;
+using yaml::Node;
+
+constexpr const char* kRepair = "restore the file from git, or delete it and run `syncer lock`";
+
+// In the order of the file.
+constexpr std::array<std::pair<const char*, std::string Pin::*>, 11> kPinFields = {
+    {{"name", &Pin::name},
+     {"repository", &Pin::repository},
+     {"git", &Pin::git},
+     {"ref", &Pin::ref},
+     {"path", &Pin::path},
+     {"constraint", &Pin::constraint},
+     {"version", &Pin::version},
+     {"appVersion", &Pin::app_version},
+     {"commit", &Pin::commit},
+     {"url", &Pin::url},
+     {"digest", &Pin::digest}}};
+
+Json pin_json(const Pin& pin) {
+  Json json = Json::object();
+  for (const auto& [key, field] : kPinFields) {
+    if (!(pin.*field).empty()) {
+      json[key] = pin.*field;
+    }
+  }
+  for (const auto& dependency : pin.dependencies) {
+    json["dependencies"].push_back(pin_json(dependency));
+  }
+  return json;
+}
+
+Json entry_json(const Entry& entry) {
+  Json json = {{"chart", pin_json(entry.chart)}};
+  if (!entry.values_digest.empty()) {
+    json["values"] = {{"digest", entry.values_digest}, {"from", entry.values_from}};
+  }
+  if (!entry.values_urls.empty()) {
+    json["values"]["urls"] = entry.values_urls;
+  }
+  return json;
+}
+
+const Node& child(const Node& map, std::string_view key) {
+  static const Node missing;
+  const Node* found = map.find(key);
+  return found == nullptr ? missing : *found;
+}
+
+Result<> check_digest(const std::string& digest, const Node& near) {
+  if (!is_digest(digest)) {
+    return fail_at(near.where(), "expected a sha256: digest, found " + quote(digest), kRepair);
+  }
+  return {};
+}
+
+Result<Pin> read_pin(const Node& node, const Node& parent) {
+  Pin pin;
+  for (const auto& [key, field] : kPinFields) {
+    pin.*field = node.text_of(key);
+  }
+  if (pin.name.empty() || pin.version.empty() || (!pin.repository.empty() && pin.url.empty()) ||
+      (!pin.git.empty() && !git::is_commit_id(pin.commit))) {
+    return fail_at(parent.where(), "this entry is incomplete", kRepair);
+  }
+  // A directory of plain manifests is pinned by the commit alone.
+  if (pin.path.empty() || !pin.git.empty() || !pin.digest.empty()) {
+    TRY(check_digest(pin.digest, node));
+  }
+  for (const auto& item : child(node, "dependencies").items) {
+    pin.dependencies.push_back(TRY(read_pin(item, item)));
+  }
+  return pin;
+}
+
+Result<Entry> read_entry(const yaml::Entry& written) {
+  const Node& values = child(written.value, "values");
+  Entry entry{.chart = TRY(read_pin(child(written.value, "chart"), written.key)),
+              .values_digest = values.text_of("digest")};
+  for (const auto& item : child(values, "from").items) {
+    entry.values_from.push_back(item.text);
+  }
+  for (const auto& url : child(values, "urls").entries) {
+    TRY(check_digest(url.value.text, url.value));
+    entry.values_urls[url.key.text] = url.value.text;
+  }
+  return entry;
+}
+
+}  // namespace
+
+Json to_json(const Lock& lock) {
+  Json releases = Json::object();
+  for (const auto& [id, entry] : lock) {
+    releases[id] = entry_json(entry);
+  }
+  return {{"version", 1}, {"releases", releases}};
+}
+
+std::string to_yaml(const Lock& lock) {
+  Strings order;
+  for (const auto& field : kPinFields) {
+    order.emplace_back(field.first);
+  }
+  std::string text = "# Written by syncer. Commit it, and change it with `syncer lock` or `syncer update`.\n"
+                     "version: 1\nreleases:";
+  // The blank line lets git merge changes to neighbouring releases.
+  for (const auto& [id, entry] : lock) {
+    text += "\n" + indent(yaml::write(Json{{id, entry_json(entry)}}, order), "  ");
+  }
+  return text + (lock.empty() ? " {}\n" : "");
+}
+
+Result<Lock> parse(const std::string& text, const std::string& file) {
+  const Location top{.file = file, .line = 1, .column = 1};
+  if (has_conflict_markers(text)) {
+    const auto line = std::ranges::count(text.substr(0, text.find("<<<<<<<")), '\n') + 1;
+    return fail_at({.file = file, .line = static_cast<int>(line), .column = 1},
+                   "the file has conflict markers", "run `syncer lock` to resolve them");
+  }
+  const auto documents = TRY(yaml::parse(text, file));
+  if (documents.empty() || documents.front().text_of("version").empty()) {
+    return fail_at(top, "this is not a lockfile: it has no version", kRepair);
+  }
+  if (const auto version = documents.front().text_of("version"); version != "1") {
+    return fail_at(top,
+                   "the lockfile has version " + version + ", and syncer " + product_version() +
+                       " reads version 1",
+                   "use a newer syncer");
+  }
+  Lock lock;
+  for (const auto& written : child(documents.front(), "releases").entries) {
+    lock[written.key.text] = TRY(read_entry(written));
+  }
+  return lock;
+}
+
+Result<std::optional<Lock>> read(const manifest::Project& project) {
+  const git::Tree& tree = project.reach.tree();
+  const std::string path = join_path(project.directory, kLockFile);
+  if (TRY(tree.type(path)) == git::FileType::missing) {
+    return std::nullopt;
+  }
+  return TRY(parse(TRY(tree.read(path)), path));
+}
+
+}  // namespace syncer::lock

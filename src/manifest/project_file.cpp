@@ -1,0 +1,174 @@
+#include "project_file.hpp"
+
+#include "options.hpp"
+#include "syncer/manifest/select.hpp"
+#include "syncer/util/version.hpp"
+
+namespace syncer::manifest {
+namespace {
+
+// Reads optional keys of one map into fields.
+class Fields {
+ public:
+  Fields(Reader& reader, const Node& map) : reader_(reader), map_(map) {}
+
+  template <typename Field, typename Value>
+  void read(const char* key, Field& field, Value (Reader::*how)(const Node&)) {
+    if (const Node* node = given(map_, key)) {
+      field = (reader_.*how)(*node);
+    }
+  }
+
+  void secret(const char* key, values::SecretRef& field, const std::string& default_namespace) {
+    if (const Node* node = given(map_, key)) {
+      field = reader_.secret(*node, default_namespace);
+    }
+  }
+
+  void namespace_name(const char* key, std::string& field) {
+    if (const Node* node = given(map_, key)) {
+      field = reader_.name(*node, "namespace", 63, false);
+    }
+  }
+
+ private:
+  Reader& reader_;
+  const Node& map_;
+};
+
+chart::Repository read_repository(Reader& reader, const std::string& name, const Node& node,
+                                  const Project& project) {
+  const Node& url = node.is_map() ? reader.required(node, "url") : node;
+  chart::Repository repository{
+      .name = name, .url = std::string(trim_end(reader.url(url, {"https", "http", "oci"}), "/"))};
+  if (!node.is_map()) {
+    return repository;
+  }
+  reader.has_only(node, {"url", "username", "password", "caFile", "certFile", "keyFile",
+                         "insecureSkipTlsVerify", "plainHttp", "passCredentials"});
+  Fields fields(reader, node);
+  fields.secret("username", repository.username, project.state_namespace);
+  fields.secret("password", repository.password, project.state_namespace);
+  fields.read("caFile", repository.ca_file, &Reader::file);
+  fields.read("certFile", repository.cert_file, &Reader::file);
+  fields.read("keyFile", repository.key_file, &Reader::file);
+  fields.read("insecureSkipTlsVerify", repository.skip_verify, &Reader::flag);
+  fields.read("plainHttp", repository.plain_http, &Reader::flag);
+  fields.read("passCredentials", repository.pass_credentials, &Reader::flag);
+  if (repository.cert_file.is_set() != repository.key_file.is_set()) {
+    reader.error(node, "certFile and keyFile go together", "give both");
+  }
+  return repository;
+}
+
+Cluster read_cluster(Reader& reader, const Node& key, const Node& node, const Project& project) {
+  Cluster cluster{.name = reader.name(key, "cluster name", 63, false), .where = key.where()};
+  reader.has_only(node, {"context", "kubeconfig", "server", "token", "caFile",
+                         "insecureSkipTlsVerify", "readyTimeout", "namespace", "uid", "kubeVersion",
+                         "apiVersions", "labels", "after", "vars"});
+  Fields fields(reader, node);
+  fields.read("context", cluster.context, &Reader::text);
+  fields.read("kubeconfig", cluster.kubeconfig, &Reader::file);
+  fields.secret("token", cluster.token, project.state_namespace);
+  fields.read("caFile", cluster.ca_file, &Reader::file);
+  fields.read("insecureSkipTlsVerify", cluster.skip_verify, &Reader::flag);
+  fields.read("readyTimeout", cluster.ready_timeout, &Reader::duration);
+  fields.namespace_name("namespace", cluster.default_namespace);
+  fields.read("uid", cluster.uid, &Reader::text);
+  fields.read("kubeVersion", cluster.kube_version, &Reader::text);
+  fields.read("apiVersions", cluster.api_versions, &Reader::texts);
+  fields.read("labels", cluster.labels, &Reader::labels);
+  if (const Node* server = given(node, "server")) {
+    cluster.server = reader.url(*server, {"https", "http"});
+  }
+  if (const Node* vars = given(node, "vars")) {
+    reader.entries(*vars);
+  }
+  return cluster;
+}
+
+void read_clusters(Reader& reader, const Node& map, const ProjectFile& file, Project& project) {
+  const auto entries = reader.entries(map);
+  for (const auto* entry : entries) {
+    const Node node = file.variables(entry->key.text).substitute(entry->value, reader);
+    project.clusters.push_back(read_cluster(reader, entry->key, node, project));
+  }
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Node* after = given(entries[i]->value, "after");
+    for (const auto& item : after == nullptr ? std::span<const Node>() : items_of(*after)) {
+      for (auto& name : reader.take(match_clusters(project.clusters, reader.text(item)), item)) {
+        project.clusters[i].after.push_back(std::move(name));
+      }
+    }
+  }
+}
+
+void check_version(Reader& reader, const Node& version) {
+  if (version.text != "1") {
+    reader.error(version,
+                 "syncer.yaml has version " + quote(version.text) + ", and syncer " +
+                     product_version() + " reads version 1",
+                 "write `version: 1`, or use a newer syncer");
+  }
+}
+
+}  // namespace
+
+const Node& ProjectFile::defaults() const {
+  static const Node none{.kind = Node::Kind::map};
+  const Node* map = given(document, "defaults");
+  return map == nullptr ? none : *map;
+}
+
+Variables ProjectFile::variables(const std::string& cluster) const {
+  Variables variables;
+  const Node* clusters = given(document, "clusters");
+  for (const Node* owner : {&document, clusters == nullptr ? nullptr : given(*clusters, cluster)}) {
+    if (const Node* vars = owner == nullptr ? nullptr : given(*owner, "vars")) {
+      variables.vars.push_back(vars);
+    }
+  }
+  if (!cluster.empty()) {
+    variables.facts["cluster.name"] = cluster;
+  }
+  return variables;
+}
+
+ProjectFile read_project_file(Reader& reader, Node document, Project& project) {
+  ProjectFile file{.document = std::move(document)};
+  const Node& top = file.document;
+  reader.has_only(top,
+                  {"version", "name", "include", "stateNamespace", "prune", "pruneLimit",
+                   "lockValues", "vars", "defaults", "repositories", "clusters"},
+                  /*extensions=*/true);
+  check_version(reader, reader.required(top, "version"));
+  project.name = reader.name(reader.required(top, "name"), "project name", 63, false);
+  Fields fields(reader, top);
+  fields.read("include", file.include, &Reader::texts);
+  fields.namespace_name("stateNamespace", project.state_namespace);
+  fields.read("prune", project.prune, &Reader::flag);
+  fields.read("pruneLimit", project.prune_limit, &Reader::count);
+  fields.read("lockValues", project.lock_values, &Reader::flag);
+  if (const Node* vars = given(top, "vars")) {
+    reader.entries(*vars);
+  }
+  Strings default_keys = release_keys();
+  std::erase(default_keys, "name");
+  reader.has_only(file.defaults(), default_keys);
+
+  if (const Node* map = given(top, "repositories")) {
+    for (const auto* entry : reader.entries(*map)) {
+      const Node node = file.variables("").substitute(entry->value, reader);
+      project.repositories.push_back(read_repository(reader, entry->key.text, node, project));
+    }
+  }
+  if (const Node* map = given(top, "clusters")) {
+    read_clusters(reader, *map, file, project);
+  }
+  if (project.clusters.empty()) {
+    project.clusters.push_back({.name = "default"});
+  }
+  return file;
+}
+
+}  // namespace syncer::manifest

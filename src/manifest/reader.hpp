@@ -1,0 +1,69 @@
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "syncer/manifest/project.hpp"
+
+namespace syncer::manifest {
+
+using yaml::Node;
+
+/// Reads typed values from YAML and collects every error. After an error it returns an empty
+/// value, so that reading can go on.
+class Reader {
+ public:
+  void error(const Node& node, std::string message, std::string hint = {});
+  void error(Error problem);
+  void warn(Error problem);
+  /// Records the error, if there is one.
+  template <typename T>
+  T take(Result<T> result, const Node& node) {
+    if (!result) {
+      error(explain(result.error(), "", node.where()));
+      return T{};
+    }
+    return std::move(*result);
+  }
+
+  /// A scalar as it was typed.
+  std::string text(const Node& node);
+  bool flag(const Node& node);
+  int count(const Node& node);
+  Duration duration(const Node& node);
+  /// The position of the text among the choices.
+  std::size_t choice(const Node& node, const Strings& choices);
+  /// A Kubernetes name: lower case, digits and hyphens, and dots if `dots`.
+  std::string name(const Node& node, const std::string& what, std::size_t longest, bool dots);
+  Strings texts(const Node& node);
+  StringMap labels(const Node& node);
+  values::FileRef file(const Node& node);
+  values::SecretRef secret(const Node& node, const std::string& default_namespace);
+  values::ObjectRef object(const Node& node, const std::string& default_namespace);
+  /// An http, https or oci URL with no password in it.
+  std::string url(const Node& node, const Strings& schemes);
+
+  /// The entries of a map, without those that a later one overrides. A repeated key is an error.
+  std::vector<const yaml::Entry*> entries(const Node& node);
+  /// Checks that the node is a map with only these keys. `x-` keys pass if `extensions`.
+  bool has_only(const Node& node, const Strings& keys, bool extensions = false);
+  /// The value of a key that must be there.
+  const Node& required(const Node& map, const std::string& key);
+
+  /// Counts repeated errors too.
+  [[nodiscard]] std::size_t errors_seen() const { return errors_seen_; }
+
+  Errors errors;
+  Errors warnings;
+
+ private:
+  std::set<std::string> seen_;
+  std::size_t errors_seen_ = 0;
+};
+
+/// A list's items; a lone value is a list of one, and null an empty list.
+[[nodiscard]] std::span<const Node> items_of(const Node& node);
+/// The value of a key, unless it is missing or null.
+[[nodiscard]] const Node* given(const Node& map, std::string_view key);
+
+}  // namespace syncer::manifest

@@ -1,0 +1,217 @@
+#include "release_reader.hpp"
+
+#include <ranges>
+
+#include "chart_key.hpp"
+#include "options.hpp"
+#include "syncer/chart/directory.hpp"
+#include "syncer/manifest/select.hpp"
+
+namespace syncer::manifest {
+namespace {
+
+constexpr std::size_t kLongestReleaseName = 53;
+
+// The value of the highest map that has the key; null there takes a lower one back.
+const Node* topmost(std::span<const Node> stack, std::string_view key) {
+  for (const auto& map : stack | std::views::reverse) {
+    if (map.find(key) != nullptr) {
+      return given(map, key);
+    }
+  }
+  return nullptr;
+}
+
+Node without_structure_keys(Node map) {
+  std::erase_if(map.entries, [](const yaml::Entry& entry) {
+    const std::string& key = entry.key.text;
+    return key.starts_with("x-") || key == "overrides" || key == "clusters";
+  });
+  return map;
+}
+
+}  // namespace
+
+Strings ReleaseReader::clusters_for(const Node& names_or_selectors) {
+  Strings names;
+  const Node list = file_.variables("").substitute(names_or_selectors, reader_);
+  for (const auto& item : items_of(list)) {
+    const auto matched = match_clusters(project_.clusters, reader_.text(item));
+    if (matched && matched->empty()) {
+      reader_.warn({.message = "no cluster matches " + quote(item.text),
+                    .where = item.where(),
+                    .hint = "check the clusters' labels in syncer.yaml"});
+    }
+    std::ranges::copy(reader_.take(matched, item), std::back_inserter(names));
+  }
+  return names;
+}
+
+ReleaseReader::Stack ReleaseReader::stack_for(const Node& document, const std::string& cluster) {
+  static const Strings override_keys = [] {
+    Strings keys = release_keys();
+    std::erase_if(keys, [](const auto& key) { return key == "overrides" || key == "clusters"; });
+    return keys;
+  }();
+  Stack stack;
+  for (const Node* map : {&file_.defaults(), &document}) {
+    stack.push_back(without_structure_keys(*map));
+    if (const Node* overrides = given(*map, "overrides")) {
+      for (const auto* entry : reader_.entries(*overrides)) {
+        reader_.has_only(entry->value, override_keys);
+        if (contains(clusters_for(entry->key), cluster)) {
+          stack.push_back(entry->value);
+        }
+      }
+    }
+  }
+  return stack;
+}
+
+void ReleaseReader::add(const Node& document) {
+  if (!document.is_map()) {
+    reader_.error(document, "a release manifest must be a map",
+                  "write `name:` and `chart:`; a line with --- starts another release");
+    return;
+  }
+  // A document of anchors alone declares no release.
+  if (!document.entries.empty() && without_structure_keys(document).entries.empty()) {
+    return;
+  }
+  reader_.has_only(document, release_keys(), /*extensions=*/true);
+  if (reader_.required(document, "name").file == nullptr) {
+    return;
+  }
+  const Node* wanted = given(document.find("clusters") != nullptr ? document : file_.defaults(), "clusters");
+  const Strings names = wanted == nullptr ? Strings{} : clusters_for(*wanted);
+  for (const auto& cluster : project_.clusters) {
+    if (wanted == nullptr || contains(names, cluster.name)) {
+      add_on_cluster(document, cluster);
+    }
+  }
+}
+
+ReleaseId ReleaseReader::read_id(const Stack& stack, const Cluster& cluster, Variables& variables) {
+  ReleaseId id{.cluster = cluster.name, .namespace_name = "default"};
+  if (const Node* name = topmost(stack, "name")) {
+    id.name = reader_.name(variables.substitute(*name, reader_), "release name",
+                           kLongestReleaseName, true);
+  }
+  variables.facts["release.name"] = id.name;
+  // A cluster's namespace outranks the project's default, which is first in the stack.
+  const bool cluster_has_one = !cluster.default_namespace.empty();
+  if (const Node* space = topmost(std::span(stack).subspan(cluster_has_one ? 1 : 0), "namespace")) {
+    id.namespace_name = reader_.name(variables.substitute(*space, reader_), "namespace", 63, false);
+  } else if (cluster_has_one) {
+    id.namespace_name = cluster.default_namespace;
+  }
+  variables.facts["release.namespace"] = id.namespace_name;
+  return id;
+}
+
+void ReleaseReader::add_on_cluster(const Node& document, const Cluster& cluster) {
+  Stack stack = stack_for(document, cluster.name);
+  Variables variables = file_.variables(cluster.name);
+  Release release{.id = read_id(stack, cluster, variables),
+                  .where = document.where(),
+                  .options = default_options()};
+  for (auto& map : stack) {
+    map = variables.substitute(std::move(map), reader_);
+    read_options(reader_, map, release);
+  }
+  // What is only to be removed needs neither chart nor values, so their files can go with it.
+  if (release.is_present()) {
+    const auto errors_before = reader_.errors_seen();
+    const ChartKeys keys{.chart = topmost(stack, "chart"),
+                         .repository = topmost(stack, "repository"),
+                         .version = topmost(stack, "version")};
+    if (keys.chart == nullptr) {
+      reader_.error(document, "\"chart\" is missing", "add it, like `chart: acme/api`");
+    } else {
+      read_chart(reader_, keys, project_.repositories, release.chart);
+    }
+    for (const auto& map : stack) {
+      values_.read(map, variables, release);
+    }
+    if (reader_.errors_seen() == errors_before) {
+      check(release, stack);
+    }
+  }
+  if (const Node* list = topmost(stack, "dependsOn")) {
+    depends_on_[release.id] = *list;
+  }
+  const ReleaseId id = release.id;
+  if (const auto [first, is_new] = project_.releases.emplace(id, std::move(release)); !is_new) {
+    reader_.error(document,
+                  "the release " + id.text() + " is already declared at " + to_string(first->second.where),
+                  "rename one, or give them different namespaces or clusters");
+  }
+}
+
+void ReleaseReader::check(const Release& release, const Stack& stack) {
+  const chart::Source& source = release.chart;
+  if ((source.kind == chart::Source::Kind::local || source.kind == chart::Source::Kind::manifests) &&
+      checked_charts_.insert(source.path).second) {
+    if (const auto layout = chart::read_local(source, project_.reach, project_.repositories); !layout) {
+      reader_.error(layout.error());
+    }
+  }
+  const auto leave_unread = [](const values::Layer&) { return std::optional<std::string>(); };
+  if (const auto composed = values::compose(release.values, leave_unread); !composed) {
+    reader_.error(composed.error());
+  }
+  if (release.options.reuse_values) {
+    reader_.warn({.message = "reuseValues keeps hand edits, and a value that you remove or revert "
+                             "in git stays in the cluster",
+                  .where = topmost(stack, "reuseValues")->where(),
+                  .hint = "leave it out unless another tool also sets this release's values"});
+  }
+}
+
+void ReleaseReader::link(Release& release, const Node& item, const std::vector<ReleaseId>& ids) {
+  const std::string& cluster = release.id.cluster;
+  if (item.is_map()) {
+    reader_.has_only(item, {"external"});
+    const Node& target = reader_.required(item, "external");
+    const std::string text = reader_.text(target);
+    if (std::ranges::count(text, '/') > 1) {
+      reader_.error(target, quote(text) + " does not name a release", "write NAMESPACE/NAME");
+    }
+    const ReleaseId id = id_on(cluster, text.contains('/') ? text : release.id.namespace_name + "/" + text);
+    release.depends_on.push_back({.id = id, .external = true, .where = item.where()});
+    return;
+  }
+  const std::string text = reader_.text(item);
+  Result<ReleaseId> id = id_on(cluster, text.contains('/') ? text : release.id.namespace_name + "/" + text);
+  if (!project_.releases.contains(*id)) {
+    id = match_id(ids, text);
+  }
+  if (!id) {
+    Error error = explain(id.error(), "", item.where());
+    if (error.hint.starts_with('`')) {
+      error.message += project_.clusters.size() > 1 ? " on cluster " + quote(cluster) : "";
+      error.hint = "declare it for this cluster, or write {external: NAMESPACE/NAME}; to order "
+                   "clusters, use `after`";
+    }
+    reader_.error(error);
+  } else if (release.is_present() && project_.releases.at(*id).options.state == State::absent) {
+    reader_.error(item, quote(text) + " has state: absent", "remove it from `dependsOn`");
+  } else if (*id != release.id || item.file != file_.document.file) {
+    // A default dependency does not apply to the release that it names.
+    release.depends_on.push_back({.id = *id, .where = item.where()});
+  }
+}
+
+void ReleaseReader::link_dependencies() {
+  std::map<std::string, std::vector<ReleaseId>> by_cluster;
+  for (const auto& id : project_.releases | std::views::keys) {
+    by_cluster[id.cluster].push_back(id);
+  }
+  for (const auto& [id, list] : depends_on_) {
+    for (const auto& item : items_of(list)) {
+      link(project_.releases.at(id), item, by_cluster[id.cluster]);
+    }
+  }
+}
+
+}  // namespace syncer::manifest

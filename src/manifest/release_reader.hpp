@@ -1,0 +1,38 @@
+#pragma once
+
+#include "project_file.hpp"
+#include "values_keys.hpp"
+
+namespace syncer::manifest {
+
+/// Turns manifests into the project's releases.
+class ReleaseReader {
+ public:
+  ReleaseReader(Reader& reader, const ProjectFile& file, Project& project, bool keep_positions)
+      : reader_(reader), file_(file), project_(project), values_(reader, project, keep_positions) {}
+
+  /// Adds one release for each cluster that the document is meant for.
+  void add(const Node& document);
+  /// Resolves `dependsOn`, once all releases are known.
+  void link_dependencies();
+
+ private:
+  /// Defaults, the document and its overrides, lowest precedence first.
+  using Stack = std::vector<Node>;
+
+  Strings clusters_for(const Node& names_or_selectors);
+  Stack stack_for(const Node& document, const std::string& cluster);
+  void add_on_cluster(const Node& document, const Cluster& cluster);
+  ReleaseId read_id(const Stack& stack, const Cluster& cluster, Variables& variables);
+  void check(const Release& release, const Stack& stack);
+  void link(Release& release, const Node& item, const std::vector<ReleaseId>& ids);
+
+  Reader& reader_;
+  const ProjectFile& file_;
+  Project& project_;
+  ValuesKeys values_;
+  std::map<ReleaseId, Node> depends_on_;
+  std::set<std::string> checked_charts_;
+};
+
+}  // namespace syncer::manifest

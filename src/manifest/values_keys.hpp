@@ -1,0 +1,34 @@
+#pragma once
+
+#include "variables.hpp"
+
+namespace syncer::manifest {
+
+/// Turns `values`, `set`, `setString`, `setFile` and `setSensitive` into layers.
+/// A file that several releases share is parsed once.
+class ValuesKeys {
+ public:
+  ValuesKeys(Reader& reader, const Project& project, bool keep_positions)
+      : reader_(reader), project_(project), keep_positions_(keep_positions) {}
+
+  /// Appends the layers of `map` to the release, lowest precedence first.
+  void read(const Node& map, const Variables& variables, Release& release);
+
+ private:
+  void read_entry(const Node& node, const Variables& variables, Release& release);
+  std::optional<values::Layer> file_layer(const Node& path, bool optional,
+                                          const Variables* variables);
+  std::optional<values::Layer> sops_layer(const Node& path, bool optional);
+  values::Layer plain_layer(std::vector<Node> documents, std::string label, const Node& named_at);
+  values::Layer set_layer(const std::string& key, const yaml::Entry& entry, const Release& release);
+  Json set_value(const std::string& key, const Node& node);
+  [[nodiscard]] bool is_missing(const values::FileRef& file) const;
+  [[nodiscard]] std::string label_of(const std::string& path) const;
+
+  Reader& reader_;
+  const Project& project_;
+  bool keep_positions_;
+  std::map<std::string, values::Layer> files_;
+};
+
+}  // namespace syncer::manifest

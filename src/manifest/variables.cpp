@@ -1,0 +1,102 @@
+#include "variables.hpp"
+
+#include <ranges>
+
+#include "syncer/yaml/scalar.hpp"
+
+namespace syncer::manifest {
+namespace {
+
+constexpr std::string_view kOpen = "${{";
+constexpr std::string_view kClose = "}}";
+
+const Node* find_dotted(const Node& map, const std::string& name) {
+  if (const Node* whole = map.find(name)) {
+    return whole;
+  }
+  const auto dot = name.find('.');
+  const Node* inner = dot == std::string::npos ? nullptr : map.find(name.substr(0, dot));
+  return inner == nullptr ? nullptr : find_dotted(*inner, name.substr(dot + 1));
+}
+
+// Nothing means that the text is not one of ours, and stays.
+std::optional<Node> value_of(const Variables& variables, const std::string& name, const Node& use,
+                             Reader& reader) {
+  if (const std::string* fact = find_in(variables.facts, name)) {
+    return Node{.text = *fact, .plain = false};
+  }
+  if (!name.starts_with("vars.")) {
+    return std::nullopt;
+  }
+  Strings known;
+  for (const Node* map : variables.vars | std::views::reverse) {
+    if (const Node* value = find_dotted(*map, name.substr(5))) {
+      return *value;
+    }
+    for (const auto& entry : map->entries) {
+      known.push_back("vars." + entry.key.text);
+    }
+  }
+  reader.error(use, "unknown variable " + quote(name),
+               did_you_mean(name, known,
+                            "define it under `vars` in syncer.yaml, for every cluster that uses it"));
+  return Node{.text = "unknown", .plain = false};
+}
+
+// The value keeps its type, and takes the place of the use: paths and errors start there.
+Node in_place_of(const Node& use, Node value) {
+  value.file = use.file;
+  value.line = use.line;
+  value.column = use.column;
+  if (value.is_scalar() && value.plain && yaml::type_plain_scalar(value.text).is_boolean()) {
+    value.tag = "tag:yaml.org,2002:bool";
+  }
+  return value;
+}
+
+Node substitute_scalar(const Variables& variables, Node node, Reader& reader) {
+  std::string result;
+  std::string_view rest = node.text;
+  for (auto open = rest.find(kOpen); open != std::string_view::npos; open = rest.find(kOpen)) {
+    const auto close = rest.find(kClose, open);
+    const auto inside = rest.substr(open + kOpen.size(), close - open - kOpen.size());
+    auto value = close == std::string_view::npos
+                     ? std::nullopt
+                     : value_of(variables, std::string(trim(inside)), node, reader);
+    if (!value) {
+      result += rest.substr(0, open + kOpen.size());
+      rest.remove_prefix(open + kOpen.size());
+      continue;
+    }
+    if (kOpen.size() + inside.size() + kClose.size() == node.text.size()) {
+      return in_place_of(node, std::move(*value));
+    }
+    if (!value->is_scalar()) {
+      reader.error(node, quote(trim(inside)) + " is a list or a map, and cannot be part of a string",
+                   "use it as the whole value");
+    }
+    result.append(rest.substr(0, open)).append(value->text);
+    rest.remove_prefix(close + kClose.size());
+    node.plain = false;
+  }
+  node.text = result.append(rest);
+  return node;
+}
+
+}  // namespace
+
+Node Variables::substitute(Node node, Reader& reader) const {
+  if (node.text.contains(kOpen)) {
+    return substitute_scalar(*this, std::move(node), reader);
+  }
+  for (auto& item : node.items) {
+    item = substitute(std::move(item), reader);
+  }
+  for (auto& entry : node.entries) {
+    entry.key = substitute(std::move(entry.key), reader);
+    entry.value = substitute(std::move(entry.value), reader);
+  }
+  return node;
+}
+
+}  // namespace syncer::manifest

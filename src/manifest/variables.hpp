@@ -1,0 +1,18 @@
+#pragma once
+
+#include "reader.hpp"
+
+namespace syncer::manifest {
+
+/// What `${{ … }}` can name at one place.
+struct Variables {
+  /// Maps of `vars`; later ones win.
+  std::vector<const Node*> vars;
+  /// cluster.name, release.name and release.namespace, as far as they are known.
+  StringMap facts;
+
+  /// A copy of the node with variables replaced in all its strings.
+  [[nodiscard]] Node substitute(Node node, Reader& reader) const;
+};
+
+}  // namespace syncer::manifest

@@ -1,0 +1,165 @@
+#include "syncer/util/files.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <filesystem>
+
+#include "syncer/util/strings.hpp"
+
+namespace syncer {
+namespace fs = std::filesystem;
+
+void Descriptor::close() {
+  if (number_ >= 0) {
+    ::close(std::exchange(number_, -1));
+  }
+}
+
+Result<TempDir> TempDir::create() {
+  const std::string parent = env("TMPDIR").empty() ? "/tmp" : env("TMPDIR");
+  std::string path = real_path(parent) + "/syncer-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) {
+    return fail("cannot create a directory in " + parent + ": " + system_error_text(),
+                "set TMPDIR to a writable directory");
+  }
+  return TempDir(path);
+}
+
+TempDir::~TempDir() {
+  if (!path_.empty()) {
+    remove_all(path_);
+  }
+}
+
+std::string system_error_text() {
+  return std::generic_category().message(errno);
+}
+
+Result<std::string> read_file(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string content;
+  std::array<char, 65536> buffer;  // NOLINT(*-member-init): read() fills it
+  while (file.get() >= 0) {
+    const auto size = read(file.get(), buffer.data(), buffer.size());
+    if (size == 0) {
+      return content;
+    }
+    if (size > 0) {
+      content.append(buffer.data(), static_cast<std::size_t>(size));
+    } else if (errno != EINTR) {
+      break;
+    }
+  }
+  return fail("cannot read " + path + ": " + system_error_text());
+}
+
+Result<> write_all(const Descriptor& file, std::string_view content) {
+  while (!content.empty()) {
+    const auto size = write(file.get(), content.data(), content.size());
+    if (size >= 0) {
+      content.remove_prefix(static_cast<std::size_t>(size));
+    } else if (errno != EINTR) {
+      return fail(system_error_text());
+    }
+  }
+  return {};
+}
+
+Result<> write_file(const std::string& path, std::string_view content) {
+  static std::atomic<unsigned> serial;
+  const std::string target = real_path(path);
+  if (struct stat info{}; stat(target.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
+    // A device or a pipe must not be replaced.
+    const Descriptor device(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    return explain(device.get() < 0 ? fail(system_error_text()) : write_all(device, content),
+                   "cannot write " + path);
+  }
+  const std::string directory = parent_path(target);
+  TRY(make_directories(directory));
+  const std::string draft =
+      target + "." + std::to_string(getpid()) + "-" + std::to_string(serial++) + ".tmp";
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (file.get() < 0 || !write_all(file, content) || fsync(file.get()) != 0 ||
+      rename(draft.c_str(), target.c_str()) != 0) {
+    const std::string cause = system_error_text();
+    unlink(draft.c_str());
+    return fail("cannot write " + path + ": " + cause);
+  }
+  fsync(Descriptor(open(directory.c_str(), O_RDONLY | O_CLOEXEC)).get());
+  return {};
+}
+
+Result<> make_directories(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) {
+    return fail("cannot create the directory " + path + ": " + error.message());
+  }
+  return {};
+}
+
+void remove_all(const std::string& path) {
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
+}
+
+bool path_exists(const std::string& path) {
+  return access(path.c_str(), F_OK) == 0;
+}
+
+Result<Descriptor> lock_file(const std::string& path) {
+  TRY(make_directories(parent_path(path)));
+  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (file.get() < 0 || flock(file.get(), LOCK_EX) != 0) {
+    return fail("cannot lock " + path + ": " + system_error_text());
+  }
+  return file;
+}
+
+Result<Descriptor> memory_file(std::string_view content) {
+  Descriptor file(memfd_create("syncer", MFD_CLOEXEC));
+  if (file.get() < 0 || !write_all(file, content) || lseek(file.get(), 0, SEEK_SET) != 0) {
+    return fail("cannot create a file in memory: " + system_error_text());
+  }
+  return file;
+}
+
+std::string join_path(const std::string& directory, const std::string& path) {
+  const std::string joined = (fs::path(directory) / path).lexically_normal().string();
+  if (joined == ".") {
+    return "";
+  }
+  return joined == "/" ? joined : std::string(trim_end(joined, "/"));
+}
+
+std::string parent_path(const std::string& path) {
+  return fs::path(path).parent_path().string();
+}
+
+std::string base_name(const std::string& path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::string relative_path(const std::string& path, const std::string& directory) {
+  return (fs::path("/") / path).lexically_relative(fs::path("/") / directory).string();
+}
+
+std::string real_path(const std::string& path) {
+  std::error_code error;
+  const auto absolute = fs::absolute(path.empty() ? "." : path, error);
+  const auto real = fs::weakly_canonical(absolute, error);
+  return join_path("", (error ? absolute : real).string());
+}
+
+bool is_within(const std::string& path, const std::string& directory) {
+  return directory.empty() || directory == "/" || path == directory ||
+         path.starts_with(directory + "/");
+}
+
+}  // namespace syncer

@@ -1,0 +1,258 @@
+#include "syncer/util/http.hpp"
+
+#include <curl/curl.h>
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <mutex>
+
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/files.hpp"
+#include "syncer/util/log.hpp"
+#include "syncer/util/shutdown.hpp"
+#include "syncer/util/strings.hpp"
+#include "syncer/util/url.hpp"
+#include "syncer/util/version.hpp"
+
+namespace syncer::http {
+namespace {
+
+constexpr int kMostRedirects = 10;
+constexpr std::size_t kLargestBody = std::size_t{256} << 20U;
+constexpr std::size_t kLargestFile = std::size_t{2} << 30U;
+constexpr Duration kFirstBackoff{200};
+
+using Handle = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
+using List = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
+
+// A handle keeps its connections open, so reusing handles saves a TLS handshake per request.
+class HandlePool {
+ public:
+  HandlePool() { curl_global_init(CURL_GLOBAL_DEFAULT); }
+
+  Handle take() {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) {
+      return {curl_easy_init(), curl_easy_cleanup};
+    }
+    Handle handle = std::move(idle_.back());
+    idle_.pop_back();
+    return handle;
+  }
+
+  void give_back(Handle handle) {
+    curl_easy_reset(handle.get());
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(handle));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Handle> idle_;
+};
+
+struct Transfer {
+  CURL* handle = nullptr;
+  Response response;
+  Descriptor file;
+  std::size_t received = 0;
+  CURLcode code = CURLE_OK;
+  std::string failure;
+
+  [[nodiscard]] int status() const {
+    long status = 0;
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
+    return static_cast<int>(status);
+  }
+};
+
+std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* context) {
+  auto& transfer = *static_cast<Transfer*>(context);
+  const bool to_file = transfer.file.get() >= 0 && transfer.status() == 200;
+  transfer.received += size;
+  if (transfer.received > (to_file ? kLargestFile : kLargestBody)) {
+    transfer.failure = "the reply is larger than " + std::string(to_file ? "2 GiB" : "256 MiB");
+    return 0;
+  }
+  if (!to_file) {
+    transfer.response.body.append(data, size);
+  } else if (const auto written = write_all(transfer.file, {data, size}); !written) {
+    transfer.failure = "cannot save the reply: " + written.error().message;
+    return 0;
+  }
+  return size;
+}
+
+std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, void* context) {
+  const std::string_view line(data, size);
+  if (const auto colon = line.find(':'); colon != std::string_view::npos) {
+    static_cast<Transfer*>(context)->response.headers.emplace(lower(line.substr(0, colon)),
+                                                              trim(line.substr(colon + 1)));
+  }
+  return size;
+}
+
+void append(List& list, const std::string& line) {
+  list.reset(curl_slist_append(list.release(), line.c_str()));
+}
+
+void set_pem(CURL* handle, CURLoption option, std::string pem) {
+  if (!pem.empty()) {
+    curl_blob blob{.data = pem.data(), .len = pem.size(), .flags = CURL_BLOB_COPY};
+    curl_easy_setopt(handle, option, &blob);
+  }
+}
+
+void set_tls(CURL* handle, const Tls& tls) {
+  static const std::string system_ca = system_ca_file();
+  const bool use_system = tls.ca.empty() && !system_ca.empty();
+  curl_easy_setopt(handle, CURLOPT_CAINFO, use_system ? system_ca.c_str() : nullptr);
+  curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
+  curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, system_ca.c_str());
+  set_pem(handle, CURLOPT_CAINFO_BLOB, tls.ca);
+  set_pem(handle, CURLOPT_SSLCERT_BLOB, tls.certificate);
+  set_pem(handle, CURLOPT_SSLKEY_BLOB, tls.key);
+  curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, tls.skip_verify ? 0L : 1L);
+  curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, tls.skip_verify ? 0L : 2L);
+}
+
+Result<List> header_list(const Request& request) {
+  Headers headers = request.headers;
+  if (!request.authorization.empty()) {
+    headers.emplace("Authorization", request.authorization);
+  }
+  List list(nullptr, curl_slist_free_all);
+  for (const auto& [name, value] : headers) {
+    if (value.find_first_of("\r\n") != std::string::npos) {
+      return fail("the " + name + " header would hold a line break");
+    }
+    append(list, name + ": " + value);
+  }
+  return list;
+}
+
+Result<Transfer> perform(const Request& request) {
+  static HandlePool pool;
+  const List headers = TRY(header_list(request));
+  std::string url = replace_all(request.url, " ", "%20");
+  List connect_to(nullptr, curl_slist_free_all);
+  if (!request.tls.server_name.empty()) {
+    const Url parts = TRY(parse_url(url));
+    append(connect_to, "::" + parts.host + ":" + parts.port);
+    url = parts.scheme + "://" + request.tls.server_name + ":" + parts.port + parts.path +
+          (parts.query.empty() ? "" : "?" + parts.query);
+  }
+  Transfer transfer;
+  if (!request.save_to.empty()) {
+    transfer.file =
+        Descriptor(open(request.save_to.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+    if (transfer.file.get() < 0) {
+      return fail("cannot write " + request.save_to + ": " + system_error_text());
+    }
+  }
+  Handle owned = pool.take();
+  CURL* handle = transfer.handle = owned.get();
+  std::array<char, CURL_ERROR_SIZE> detail{};
+  const std::string proxy = request.proxy.empty() ? proxy_for(request.url) : request.proxy;
+  curl_easy_setopt(handle, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(handle, CURLOPT_CONNECT_TO, connect_to.get());
+  curl_easy_setopt(handle, CURLOPT_PROXY, proxy.c_str());
+  curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+  curl_easy_setopt(handle, CURLOPT_USERAGENT, ("syncer/" + product_version()).c_str());
+  curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, request.patience.count());
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (request.patience.count() + 999) / 1000);
+  curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, detail.data());
+  curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
+  curl_easy_setopt(handle, CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
+  curl_easy_setopt(handle, CURLOPT_HEADERDATA, &transfer);
+  // Only documents are decoded: some servers label an archive's own gzip as an encoding.
+  if (!request.save_to.empty() || request.headers.contains("Accept")) {
+    curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
+  }
+  if (!request.body.empty()) {
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request.body.data());
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE,
+                     static_cast<curl_off_t>(request.body.size()));
+  }
+  set_tls(handle, request.tls);
+  transfer.code = curl_easy_perform(handle);
+  transfer.response.status = transfer.status();
+  if (transfer.code != CURLE_OK && transfer.failure.empty()) {
+    transfer.failure = detail[0] != '\0' ? detail.data() : curl_easy_strerror(transfer.code);
+  }
+  pool.give_back(std::move(owned));
+  return transfer;
+}
+
+bool is_transient(const Transfer& transfer) {
+  constexpr std::array kBrokenConnection = {
+      CURLE_COULDNT_CONNECT, CURLE_RECV_ERROR, CURLE_SEND_ERROR,   CURLE_GOT_NOTHING,
+      CURLE_PARTIAL_FILE,    CURLE_HTTP2,      CURLE_HTTP2_STREAM, CURLE_SSL_CONNECT_ERROR};
+  const int status = transfer.response.status;
+  return transfer.code == CURLE_OK ? status == 429 || (status >= 500 && status != 501)
+                                   : std::ranges::contains(kBrokenConnection, transfer.code);
+}
+
+Result<Response> send_with_retries(const Request& request) {
+  Duration backoff = kFirstBackoff;
+  for (int attempt = 1;; ++attempt, backoff *= 2) {
+    Transfer transfer = TRY(perform(request));
+    log::debug(request.method + " " + display_url(request.url) + ": " +
+               std::to_string(transfer.response.status) + " " + transfer.failure);
+    const std::chrono::seconds asked(std::clamp<std::int64_t>(
+        parse_integer(transfer.response.header("retry-after")).value_or(0), 0, 30));
+    if (attempt < request.attempts && is_transient(transfer) &&
+        sleep_unless_stopped(std::max<Duration>(backoff, asked))) {
+      continue;
+    }
+    if (transfer.code != CURLE_OK) {
+      return fail("cannot reach " + display_url(request.url) + ": " + transfer.failure,
+                  transfer.code == CURLE_PEER_FAILED_VERIFICATION
+                      ? "if the server uses a private authority, give its certificate as caFile"
+                      : "");
+    }
+    return std::move(transfer.response);
+  }
+}
+
+}  // namespace
+
+std::string Response::header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? "" : found->second;
+}
+
+Result<Response> send(Request request) {
+  for (int hop = 0; hop <= kMostRedirects; ++hop) {
+    Response response = TRY(send_with_retries(request));
+    const std::string location = response.header("location");
+    if (response.status / 100 != 3 || location.empty() || request.method != "GET") {
+      return response;
+    }
+    const std::string next = TRY(resolve_url(request.url, location));
+    if (!same_origin(request.url, next)) {
+      request.authorization.clear();
+      // The other host may be a public one, such as a bucket behind a private registry.
+      const bool private_ca = !request.tls.ca.empty();
+      request.tls = {
+          .ca = private_ca ? request.tls.ca + "\n" + read_file(system_ca_file()).value_or("") : "",
+          .skip_verify = request.tls.skip_verify};
+    }
+    request.url = next;
+  }
+  return fail("too many redirects at " + display_url(request.url));
+}
+
+std::string basic_authorization(const std::string& user, const std::string& password) {
+  return "Basic " + to_base64(user + ":" + password);
+}
+
+}  // namespace syncer::http

@@ -1,0 +1,176 @@
+#include "syncer/util/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "syncer/util/files.hpp"
+
+namespace syncer {
+namespace {
+
+constexpr int kFirstPrivateFile = 3;
+constexpr int kAboveChildFiles = 64;
+
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+};
+
+Result<Pipe> make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    return fail("cannot create a pipe: " + system_error_text());
+  }
+  return Pipe{.reader = Descriptor(ends[0]), .writer = Descriptor(ends[1])};
+}
+
+std::vector<char*> pointers_to(Strings& strings) {
+  std::vector<char*> pointers;
+  for (auto& text : strings) {
+    pointers.push_back(text.data());
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// `files` become the child's descriptors 0, 1, 2, …
+Result<pid_t> spawn(const std::string& program, const Command& command, std::vector<int> files) {
+  Strings arguments = command.arguments;
+  Strings variables;
+  for (const auto& [name, value] : command.environment) {
+    variables.push_back(name + "=" + value);
+  }
+  const auto argv = pointers_to(arguments);
+  const auto envp = pointers_to(variables);
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child < 0) {
+    return fail("cannot start " + program + ": " + system_error_text());
+  }
+  if (child > 0) {
+    return child;
+  }
+  // Only async-signal-safe calls from here on. A session of its own keeps Ctrl-C from
+  // interrupting the child half-way, and lets a timeout reach the child's children.
+  setsid();
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  (void)signal(SIGPIPE, SIG_DFL);
+  for (int& file : files) {
+    file = fcntl(file, F_DUPFD_CLOEXEC, kAboveChildFiles);
+  }
+  for (std::size_t number = 0; number < files.size(); ++number) {
+    dup2(files[number], static_cast<int>(number));
+  }
+  if (getppid() == parent && (command.directory.empty() || chdir(command.directory.c_str()) == 0)) {
+    execve(program.c_str(), argv.data(), envp.data());
+  }
+  _exit(127);
+}
+
+// Reads both pipes to their ends. False if the deadline comes first.
+bool drain(const Pipe& out, const Pipe& err, Clock::time_point deadline, Exit& exit) {
+  std::array<pollfd, 2> watched = {
+      {{.fd = out.reader.get(), .events = POLLIN}, {.fd = err.reader.get(), .events = POLLIN}}};
+  const std::array<std::string*, 2> sinks = {&exit.out, &exit.err};
+  std::string buffer(65536, '\0');
+  while (watched[0].fd >= 0 || watched[1].fd >= 0) {
+    if (Clock::now() >= deadline) {
+      return false;
+    }
+    if (poll(watched.data(), watched.size(), 100) <= 0) {
+      continue;
+    }
+    for (std::size_t i = 0; i < watched.size(); ++i) {
+      if (watched[i].revents == 0) {
+        continue;
+      }
+      const auto size = read(watched[i].fd, buffer.data(), buffer.size());
+      if (size > 0) {
+        sinks[i]->append(buffer, 0, static_cast<std::size_t>(size));
+      } else if (size == 0 || errno != EINTR) {
+        watched[i].fd = -1;
+      }
+    }
+  }
+  return true;
+}
+
+bool is_executable(const std::string& path) {
+  struct stat info{};
+  return stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) && access(path.c_str(), X_OK) == 0;
+}
+
+}  // namespace
+
+Environment child_environment() {
+  Environment variables;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const auto equals = text.find('=');
+    if (equals != std::string_view::npos && !text.starts_with("SYNCER_")) {
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return variables;
+}
+
+std::string private_file_path(std::size_t index) {
+  return "/proc/self/fd/" + std::to_string(kFirstPrivateFile + index);
+}
+
+std::string find_program(const std::string& name, const std::string& search_path) {
+  if (name.contains('/')) {
+    return is_executable(name) ? join_path(real_path("."), name) : "";
+  }
+  for (const auto& directory : split(search_path, ":")) {
+    // A relative entry would find programs in the checkout under review.
+    if (directory.starts_with('/') && is_executable(directory + "/" + name)) {
+      return directory + "/" + name;
+    }
+  }
+  return "";
+}
+
+Result<Exit> run(const Command& command) {
+  const std::string& name = command.arguments.at(0);
+  const std::string program = find_program(name, env("PATH"));
+  if (program.empty()) {
+    return fail("cannot run " + quote(name) + ": no such program", "install it, or add it to PATH");
+  }
+  const Descriptor input = TRY(memory_file(command.input));
+  Pipe out = TRY(make_pipe());
+  Pipe err = TRY(make_pipe());
+  std::vector files = {input.get(), out.writer.get(), err.writer.get()};
+  std::vector<Descriptor> private_files;
+  for (const auto& content : command.private_files) {
+    private_files.push_back(TRY(memory_file(content)));
+    files.push_back(private_files.back().get());
+  }
+  const pid_t child = TRY(spawn(program, command, files));
+  out.writer.close();
+  err.writer.close();
+
+  Exit exit;
+  const bool in_time = drain(out, err, Clock::now() + command.timeout, exit);
+  if (!in_time) {
+    kill(-child, SIGKILL);
+    kill(child, SIGKILL);
+  }
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  if (!in_time) {
+    return fail(base_name(name) + " did not finish within " + format_duration(command.timeout));
+  }
+  exit.code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return exit;
+}
+
+}  // namespace syncer

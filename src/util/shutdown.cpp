@@ -1,0 +1,40 @@
+#include "syncer/util/shutdown.hpp"
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+namespace syncer {
+namespace {
+
+std::atomic<bool> stopping;
+
+void on_signal(int number) {
+  if (stopping.exchange(true)) {
+    std::_Exit(128 + number);
+  }
+}
+
+}  // namespace
+
+void stop_gracefully_on_signals() {
+  struct sigaction action{};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+bool stop_requested() {
+  return stopping;
+}
+
+bool sleep_unless_stopped(Duration duration) {
+  const auto end = Clock::now() + duration;
+  while (!stopping && Clock::now() < end) {
+    std::this_thread::sleep_until(std::min(end, Clock::now() + Duration(100)));
+  }
+  return !stopping;
+}
+
+}  // namespace syncer

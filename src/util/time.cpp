@@ -1,0 +1,61 @@
+#include "syncer/util/time.hpp"
+
+#include <array>
+#include <charconv>
+#include <ctime>
+#include <map>
+
+#include "syncer/util/strings.hpp"
+
+namespace syncer {
+
+std::optional<Duration> parse_duration(std::string_view text) {
+  static const std::map<std::string, double> units = {
+      {"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
+  constexpr std::string_view kNumber = "0123456789.";
+  constexpr double kTenYears = 315e9;
+  const std::string spelled = lower(text) + (consists_of(text, kNumber) ? "s" : "");
+  double total = 0;
+  for (std::string_view rest = spelled; !rest.empty();) {
+    const auto number = rest.substr(0, rest.find_first_not_of(kNumber));
+    rest.remove_prefix(number.size());
+    const std::string unit(rest.substr(0, rest.find_first_of(kNumber)));
+    rest.remove_prefix(unit.size());
+    double amount = 0;
+    const auto [end, error] = std::from_chars(number.begin(), number.end(), amount);
+    if (error != std::errc{} || end != number.end() || !units.contains(unit)) {
+      return std::nullopt;
+    }
+    total += amount * units.at(unit);
+  }
+  if (text.empty() || total > kTenYears) {
+    return std::nullopt;
+  }
+  return Duration(static_cast<Duration::rep>(total));
+}
+
+std::string format_duration(Duration duration) {
+  const auto milliseconds = duration.count();
+  if (milliseconds % 1000 != 0) {
+    return std::to_string(milliseconds) + "ms";
+  }
+  if (milliseconds == 0 || milliseconds % 60'000 != 0) {
+    return std::to_string(milliseconds / 1000) + "s";
+  }
+  return std::to_string(milliseconds / 60'000) + "m";
+}
+
+double seconds_since(Clock::time_point start) {
+  return static_cast<double>(std::chrono::duration_cast<Duration>(Clock::now() - start).count()) /
+         1000;
+}
+
+std::string timestamp_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  gmtime_r(&now, &parts);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+}  // namespace syncer

@@ -1,0 +1,169 @@
+#include "syncer/values/layers.hpp"
+
+#include <ranges>
+
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/redact.hpp"
+#include "syncer/values/sops.hpp"
+#include "syncer/yaml/write.hpp"
+
+namespace syncer::values {
+namespace {
+
+constexpr const char* kPlaceholder = "placeholder";
+
+using Documents = std::vector<yaml::Node>;
+
+struct Content {
+  Json value = Json::object();
+  Documents documents;
+  bool unread = false;
+};
+
+bool sets_one_path(const Layer& layer) {
+  return layer.kind == Layer::Kind::set || layer.kind == Layer::Kind::set_sensitive;
+}
+
+Result<Content> parse_content(const std::string& text, const Layer& layer, bool unread) {
+  Content content{.documents = TRY(yaml::parse(text, layer.label)), .unread = unread};
+  if (unread) {
+    TRY(make_sops_placeholders(content.documents, kPlaceholder));
+  }
+  content.value = TRY(from_documents(content.documents));
+  return content;
+}
+
+Result<Content> content_of(const Layer& layer, const LayerReader& read) {
+  if (layer.data) {
+    return Content{.value = *layer.data,
+                   .documents = layer.documents ? *layer.documents : Documents{}};
+  }
+  const auto text = TRY(explain(read(layer), "", layer.where));
+  if (layer.kind == Layer::Kind::set_sensitive) {
+    if (text && !is_utf8(*text)) {
+      return fail_at(layer.where, "the secret is not UTF-8 text", "encode it in base64 first");
+    }
+    return Content{.value = text.value_or(kPlaceholder), .unread = !text};
+  }
+  if (!text && layer.kind != Layer::Kind::sops) {
+    return Content{.unread = true};
+  }
+  auto content = parse_content(text.value_or(layer.text), layer, !text);
+  if (!content && text && layer.is_sensitive()) {
+    // The parser's own words could quote the secret.
+    return fail_at(layer.where,
+                   layer.label + " is not a YAML map of values (line " +
+                       std::to_string(content.error().where.line) + ")",
+                   "for a single value, use setSensitive");
+  }
+  return content;
+}
+
+Result<> apply_layer(Json& values, const Layer& layer, const Json& value) {
+  if (sets_one_path(layer)) {
+    return explain(assign(values, layer.path, value), "", layer.where);
+  }
+  merge(values, value);
+  return {};
+}
+
+void collect_secrets(const Json& value, Strings& secrets) {
+  for_each_leaf(Json::array({value}), [&](const Path& /*path*/, const Json& leaf) {
+    if (leaf.is_string() || leaf.is_number()) {
+      secrets.push_back(leaf.is_string() ? text_at(leaf) : yaml::write_flow(leaf));
+    }
+  });
+}
+
+std::optional<Location> position_in(const yaml::Node& document, const Path& path) {
+  const yaml::Node* here = &document;
+  Location where;
+  for (const auto& step : path) {
+    const yaml::Node* next = nullptr;
+    if (const auto* index = std::get_if<std::size_t>(&step)) {
+      next = *index < here->items.size() ? &here->items[*index] : nullptr;
+      where = next == nullptr ? where : next->where();
+    } else {
+      for (const auto& entry : here->entries) {
+        if (yaml::key_text(entry.key) == std::get<std::string>(step)) {
+          next = &entry.value;
+          where = entry.key.where();
+        }
+      }
+    }
+    if (next == nullptr) {
+      return std::nullopt;
+    }
+    here = next;
+  }
+  return where;
+}
+
+std::optional<Location> position_in(const Layer& layer, const Content& content, const Path& path) {
+  if (sets_one_path(layer)) {
+    const bool covers = path.size() >= layer.path.size() &&
+                        std::equal(layer.path.begin(), layer.path.end(), path.begin());
+    return covers ? std::optional(layer.where) : std::nullopt;
+  }
+  for (const auto& document : content.documents | std::views::reverse) {
+    if (auto where = position_in(document, path)) {
+      // Lines of decrypted or fetched text are not lines that the user can open.
+      return layer.kind == Layer::Kind::plain ? *where : layer.where;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Json masked(Json value) {
+  if (!value.is_structured()) {
+    return kMask;
+  }
+  for (auto& child : value) {
+    child = masked(std::move(child));
+  }
+  return value;
+}
+
+Result<Composed> compose(const Layers& layers, const LayerReader& read) {
+  Composed composed;
+  for (const auto& layer : layers) {
+    const Content content = TRY(content_of(layer, read));
+    // What an unread layer holds may be what makes a later path valid.
+    if (auto applied = apply_layer(composed.values, layer, content.value);
+        !applied && composed.unread.empty()) {
+      return std::unexpected(applied.error());
+    }
+    std::ignore = apply_layer(composed.shown, layer,
+                              layer.is_sensitive() ? masked(content.value) : content.value);
+    if (content.unread) {
+      composed.unread[layer.label] = sha256_hex(layer.text + layer.secret.text);
+    } else if (layer.is_sensitive()) {
+      collect_secrets(content.value, composed.secrets);
+    }
+  }
+  return composed;
+}
+
+Result<std::vector<Origin>> trace(const Layers& layers, const LayerReader& read) {
+  Json values = Json::object();
+  std::vector<Content> contents;
+  for (const auto& layer : layers) {
+    contents.push_back(TRY(content_of(layer, read)));
+    TRY(apply_layer(values, layer, contents.back().value));
+  }
+  std::vector<Origin> origins;
+  for_each_leaf(values, [&](const Path& path, const Json& /*leaf*/) {
+    Origin origin{.path = path, .label = "list padding"};
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      if (const auto where = position_in(layers[i], contents[i], path)) {
+        origin = {.path = path, .where = *where, .label = layers[i].label};
+      }
+    }
+    origins.push_back(std::move(origin));
+  });
+  return origins;
+}
+
+}  // namespace syncer::values

@@ -1,0 +1,60 @@
+#include "syncer/values/sops.hpp"
+
+#include "syncer/util/process.hpp"
+
+namespace syncer::values {
+namespace {
+
+void replace_ciphertext(yaml::Node& node, const std::string& placeholder) {
+  std::erase_if(node.items, [](const auto& item) { return item.text.ends_with("type:comment]"); });
+  for (auto& item : node.items) {
+    replace_ciphertext(item, placeholder);
+  }
+  for (auto& entry : node.entries) {
+    replace_ciphertext(entry.value, placeholder);
+  }
+  if (!node.text.starts_with("ENC[")) {
+    return;
+  }
+  node.plain = true;
+  if (node.text.ends_with("type:bool]")) {
+    node.text = "true";
+  } else if (node.text.ends_with("type:int]") || node.text.ends_with("type:float]")) {
+    node.text = "1";
+  } else {
+    node.text = placeholder;
+  }
+}
+
+}  // namespace
+
+Result<std::string> decrypt_sops(const std::string& encrypted, const std::string& file_name) {
+  const std::string format = file_name.ends_with(".json") ? "json" : "yaml";
+  Command command{.arguments = {"sops", "--decrypt", "--input-type", format, "--output-type",
+                                "yaml", private_file_path(0)},
+                  .private_files = {encrypted},
+                  .directory = "/"};
+  command.environment["SOPS_DISABLE_VERSION_CHECK"] = "1";
+  Exit exit = TRY(run(command));
+  if (exit.code != 0) {
+    const Strings lines = split_lines(trim(exit.err));
+    return fail("sops cannot decrypt " + file_name + ": " + (lines.empty() ? "" : lines.front()),
+                "give sops the key, for age in SOPS_AGE_KEY_FILE or SOPS_AGE_KEY");
+  }
+  return std::move(exit.out);
+}
+
+Result<> make_sops_placeholders(std::vector<yaml::Node>& documents,
+                                const std::string& placeholder) {
+  for (auto& document : documents) {
+    if (std::erase_if(document.entries, [](const auto& entry) { return entry.key.text == "sops"; }) ==
+        0) {
+      return fail_at(document.where(), "the file is not encrypted with SOPS",
+                     "encrypt it with `sops --encrypt --in-place`, or list it as a plain file");
+    }
+    replace_ciphertext(document, placeholder);
+  }
+  return {};
+}
+
+}  // namespace syncer::values

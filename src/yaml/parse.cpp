@@ -1,0 +1,177 @@
+#include <map>
+#include <ranges>
+
+#include "syncer/yaml/events.hpp"
+#include "syncer/yaml/node.hpp"
+
+namespace syncer::yaml {
+namespace {
+
+constexpr std::size_t kDeepestNesting = 200;
+// Bounds what aliases may expand to, in bytes of memory.
+constexpr std::size_t kLargestExpansion = std::size_t{128} << 20U;
+
+struct Extent {
+  std::size_t bytes = 0;
+  std::size_t depth = 0;
+};
+
+Extent extent_of(const Node& node) {
+  Extent extent{.bytes = sizeof(Node) + node.text.size()};
+  const auto add = [&](const Node& child) {
+    const Extent inner = extent_of(child);
+    extent.bytes += inner.bytes;
+    extent.depth = std::max(extent.depth, inner.depth + 1);
+  };
+  for (const auto& item : node.items) {
+    add(item);
+  }
+  for (const auto& entry : node.entries) {
+    add(entry.key);
+    add(entry.value);
+  }
+  return extent;
+}
+
+Result<> merge_into(Node& map, Node source) {
+  if (source.is_list()) {
+    // The first source wins, and a later entry overrides an earlier one.
+    for (auto& item : source.items | std::views::reverse) {
+      TRY(merge_into(map, std::move(item)));
+    }
+    return {};
+  }
+  if (!source.is_map()) {
+    return fail_at(source.where(), "<< needs a map or a list of maps", "for example <<: *common");
+  }
+  for (auto& entry : source.entries) {
+    entry.merged = true;
+    map.entries.push_back(std::move(entry));
+  }
+  return {};
+}
+
+class Builder {
+ public:
+  explicit Builder(const std::string& file) : file_(std::make_shared<std::string>(file)) {}
+
+  Result<> handle(const Event& event) {
+    Node node{.file = file_, .line = event.line, .column = event.column};
+    switch (event.type) {
+      case Event::Type::scalar:
+        node.text = event.text;
+        node.plain = event.plain;
+        node.tag = event.tag;
+        return add(std::move(node), std::string(event.anchor));
+      case Event::Type::alias:
+        return add_alias(std::string(event.text), node.where());
+      case Event::Type::end: {
+        Open done = std::move(open_.back());
+        open_.pop_back();
+        return add(std::move(done.node), done.anchor);
+      }
+      default:
+        TRY(check_depth(1, node.where()));
+        node.kind = event.type == Event::Type::list_start ? Node::Kind::list : Node::Kind::map;
+        open_.push_back({.node = std::move(node), .anchor = std::string(event.anchor)});
+        return {};
+    }
+  }
+
+  std::vector<Node> take_documents() { return std::move(documents_); }
+
+ private:
+  struct Open {
+    Node node;
+    std::string anchor;
+    std::optional<Node> key;
+  };
+
+  [[nodiscard]] Result<> check_depth(std::size_t more, const Location& where) const {
+    if (open_.size() + more > kDeepestNesting) {
+      return fail_at(where, "nested more than 200 levels deep", "flatten the structure");
+    }
+    return {};
+  }
+
+  Result<> add_alias(const std::string& name, const Location& where) {
+    const Node* target = find_in(anchors_, name);
+    if (target == nullptr) {
+      return fail_at(where, "unknown anchor " + quote(name),
+                     did_you_mean(name, keys_of(anchors_),
+                                  "define it with & earlier in the file, or quote the value"));
+    }
+    const Extent extent = extent_of(*target);
+    TRY(check_depth(extent.depth, where));
+    expanded_ += extent.bytes;
+    if (expanded_ > kLargestExpansion) {
+      return fail_at(where, "aliases expand to more than 128 MiB", "use fewer nested aliases");
+    }
+    return add(*target, "");
+  }
+
+  Result<> add(Node node, const std::string& anchor) {
+    if (!anchor.empty()) {
+      anchors_[anchor] = node;
+    }
+    if (open_.empty()) {
+      documents_.push_back(std::move(node));
+      return {};
+    }
+    Open& parent = open_.back();
+    if (parent.node.is_list()) {
+      parent.node.items.push_back(std::move(node));
+      return {};
+    }
+    if (!parent.key) {
+      parent.key = std::move(node);
+      return {};
+    }
+    Node key = std::move(*parent.key);
+    parent.key.reset();
+    if (key.plain && key.text == "<<") {
+      return merge_into(parent.node, std::move(node));
+    }
+    parent.node.entries.push_back({.key = std::move(key), .value = std::move(node)});
+    return {};
+  }
+
+  std::shared_ptr<const std::string> file_;
+  std::vector<Open> open_;
+  std::map<std::string, Node> anchors_;
+  std::vector<Node> documents_;
+  std::size_t expanded_ = 0;
+};
+
+}  // namespace
+
+Location Node::where() const {
+  return {.file = file ? *file : "", .line = line, .column = column};
+}
+
+const Node* Node::find(std::string_view key) const {
+  for (const auto& entry : entries | std::views::reverse) {
+    if (entry.key.text == key) {
+      return &entry.value;
+    }
+  }
+  return nullptr;
+}
+
+std::string Node::text_of(std::string_view key) const {
+  const Node* value = find(key);
+  return value == nullptr || value->is_null() ? "" : value->text;
+}
+
+Result<std::vector<Node>> parse(std::string_view text, const std::string& file) {
+  Builder builder(file);
+  TRY(read_events(text, file, [&](const Event& event) { return builder.handle(event); }));
+  return builder.take_documents();
+}
+
+Result<Json> load(std::string_view text, const std::string& file) {
+  const auto documents = TRY(parse(text, file));
+  return documents.empty() ? Json() : to_json(documents.front());
+}
+
+}  // namespace syncer::yaml

@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "syncer/util/encoding.hpp"
+#include "syncer/yaml/node.hpp"
+#include "syncer/yaml/scalar.hpp"
+
+namespace syncer::yaml {
+namespace {
+
+constexpr std::string_view kCoreTags = "tag:yaml.org,2002:";
+
+Result<Json> tagged_scalar(const Node& node) {
+  const std::string tag = node.tag.starts_with(kCoreTags) ? node.tag.substr(kCoreTags.size()) : "";
+  if (tag == "binary") {
+    auto bytes = from_base64(node.text);
+    if (!bytes) {
+      return fail_at(node.where(), "the !!binary value is not base64", "remove the tag");
+    }
+    return Json(std::move(*bytes));
+  }
+  if (tag != "int" && tag != "float" && tag != "bool" && tag != "null") {
+    return Json(node.text);
+  }
+  Json value = type_plain_scalar(node.text);
+  if ((tag == "int" && value.is_number_integer()) || (tag == "float" && value.is_number()) ||
+      (tag == "bool" && value.is_boolean()) || (tag == "null" && value.is_null())) {
+    return value;
+  }
+  return fail_at(node.where(), "the value does not fit its tag !!" + tag, "remove the tag");
+}
+
+Result<Json> scalar_value(const Node& node) {
+  if (!node.tag.empty()) {
+    return tagged_scalar(node);
+  }
+  return node.plain ? type_plain_scalar(node.text) : Json(node.text);
+}
+
+// Go's shortest %g of a 32-bit float.
+std::string float_key(double number) {
+  const auto narrow = static_cast<float>(number);
+  if (std::isnan(narrow)) {
+    return ".nan";
+  }
+  if (std::isinf(narrow)) {
+    return narrow < 0 ? "-.inf" : ".inf";
+  }
+  if (std::abs(narrow) < 1e6F) {
+    return fmt::format("{}", narrow);
+  }
+  for (int precision = 0;; ++precision) {
+    if (auto text = fmt::format("{:.{}e}", narrow, precision); std::stof(text) == narrow) {
+      return text;
+    }
+  }
+}
+
+}  // namespace
+
+bool Node::is_null() const {
+  return is_scalar() && plain && tag.empty() && text.size() <= 4 &&
+         type_plain_scalar(text).is_null();
+}
+
+Result<std::string> key_text(const Node& key) {
+  const Json value = key.is_scalar() ? TRY(scalar_value(key)) : Json();
+  if (value.is_null()) {
+    return fail_at(key.where(), "a key cannot be null, a list or a map",
+                   "quote the key; a value that starts with {{ needs quotes too");
+  }
+  if (value.is_string()) {
+    return text_at(value);
+  }
+  return value.is_number_float() ? float_key(value.get<double>()) : dump(value);
+}
+
+Result<Json> to_json(const Node& node) {
+  if (node.is_list()) {
+    Json list = Json::array();
+    for (const auto& item : node.items) {
+      list.push_back(TRY(to_json(item)));
+    }
+    return list;
+  }
+  if (node.is_map()) {
+    Json map = Json::object();
+    for (const auto& entry : node.entries) {
+      const std::string key = TRY(key_text(entry.key));
+      map[key] = TRY(to_json(entry.value));
+    }
+    return map;
+  }
+  Json value = TRY(scalar_value(node));
+  if (value.is_number_float() && !std::isfinite(value.get<double>())) {
+    return fail_at(node.where(), "Helm accepts neither infinity nor NaN",
+                   "quote the value to make it a string");
+  }
+  return value;
+}
+
+}  // namespace syncer::yaml
