@@ -30,6 +30,10 @@ bool fits(const chart::Pin& pin, const chart::Source& source) {
 
 }  // namespace
 
+std::string our_side(const std::string& text) {
+  return both_sides(text).first;
+}
+
 bool has_conflict_markers(const std::string& text) {
   return text.starts_with("<<<<<<<") || text.contains("\n<<<<<<<");
 }

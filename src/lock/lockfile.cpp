@@ -147,9 +147,9 @@ Result<Lock> parse(const std::string& text, const std::string& file) {
   return lock;
 }
 
-Result<std::optional<Lock>> read(const manifest::Project& project) {
-  const git::Tree& tree = project.reach.tree();
-  const std::string path = join_path(project.directory, kLockFile);
+Result<std::optional<Lock>> read(const git::Workspace& workspace) {
+  const git::Tree& tree = *workspace.tree;
+  const std::string path = join_path(workspace.directory, kLockFile);
   if (TRY(tree.type(path)) == git::FileType::missing) {
     return std::nullopt;
   }

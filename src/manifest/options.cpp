@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "syncer/yaml/write.hpp"
+
 namespace syncer::manifest {
 namespace {
 
@@ -201,6 +203,7 @@ void read_options(Reader& reader, const Node& map, Release& release) {
   for (const auto& row : options()) {
     if (const Node* value = map.find(row.name); value != nullptr && row.read != nullptr) {
       row.read(reader, *value, release);
+      release.written_options[row.name] = yaml::write_inline(yaml::to_json(*value).value_or(Json()));
     }
   }
 }

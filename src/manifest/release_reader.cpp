@@ -174,7 +174,7 @@ void ReleaseReader::link(Release& release, const Node& item, const std::vector<R
     reader_.has_only(item, {"external"});
     const Node& target = reader_.required(item, "external");
     const std::string text = reader_.text(target);
-    if (std::ranges::count(text, '/') > 1) {
+    if (std::ranges::count(text, '/') > 1 || !consists_of(text, "abcdefghijklmnopqrstuvwxyz0123456789-./")) {
       reader_.error(target, quote(text) + " does not name a release", "write NAMESPACE/NAME");
     }
     const ReleaseId id = id_on(cluster, text.contains('/') ? text : release.id.namespace_name + "/" + text);

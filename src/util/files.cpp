@@ -71,7 +71,8 @@ Result<> write_all(const Descriptor& file, std::string_view content) {
   return {};
 }
 
-Result<> write_file(const std::string& path, std::string_view content) {
+Result<> write_file(const std::string& path, std::string_view content, Durability durability) {
+  const bool synced = durability == Durability::synced;
   static std::atomic<unsigned> serial;
   const std::string target = real_path(path);
   if (struct stat info{}; stat(target.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
@@ -85,13 +86,15 @@ Result<> write_file(const std::string& path, std::string_view content) {
   const std::string draft =
       target + "." + std::to_string(getpid()) + "-" + std::to_string(serial++) + ".tmp";
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file.get() < 0 || !write_all(file, content) || fsync(file.get()) != 0 ||
+  if (file.get() < 0 || !write_all(file, content) || (synced && fsync(file.get()) != 0) ||
       rename(draft.c_str(), target.c_str()) != 0) {
     const std::string cause = system_error_text();
     unlink(draft.c_str());
     return fail("cannot write " + path + ": " + cause);
   }
-  fsync(Descriptor(open(directory.c_str(), O_RDONLY | O_CLOEXEC)).get());
+  if (synced) {
+    fsync(Descriptor(open(directory.c_str(), O_RDONLY | O_CLOEXEC)).get());
+  }
   return {};
 }
 

@@ -66,8 +66,16 @@ bool Redactor::is_public(std::string_view word) const {
 }
 
 std::string Redactor::redact(std::string_view text) const {
+  return hide(text, true);
+}
+
+std::string Redactor::redact_known(std::string_view text) const {
+  return secrets_.contains(std::string(text)) && !text.empty() ? kMask : hide(text, false);
+}
+
+std::string Redactor::hide(std::string_view text, bool unknown_words) const {
   std::vector<bool> hidden = occurrences(text, secrets_);
-  for (std::size_t at = 0; at < text.size();) {
+  for (std::size_t at = 0; unknown_words && at < text.size();) {
     const auto run = first_run(text.substr(at));
     if (is_word_byte(text[at]) && !is_public(text.substr(at, run))) {
       std::fill_n(hidden.begin() + static_cast<std::ptrdiff_t>(at), run, true);

@@ -28,9 +28,11 @@ using Lock = std::map<std::string, Entry>;
 [[nodiscard]] Result<Lock> parse(const std::string& text, const std::string& file);
 
 /// The project's lockfile, if it has one.
-[[nodiscard]] Result<std::optional<Lock>> read(const manifest::Project& project);
+[[nodiscard]] Result<std::optional<Lock>> read(const git::Workspace& workspace);
 
 [[nodiscard]] bool has_conflict_markers(const std::string& text);
+/// A conflicted file as the current branch had it.
+[[nodiscard]] std::string our_side(const std::string& text);
 /// Reads both sides of a conflicted file. For each release it keeps the pin that fits the
 /// manifest, and the higher version if both do.
 [[nodiscard]] Result<Lock> parse_conflicted(const std::string& text, const std::string& file,

@@ -104,6 +104,8 @@ struct Release {
   std::vector<Dependency> depends_on;
   StringMap labels;
   Options options;
+  /// The options that the manifest sets, as text, to tell what an edit changed.
+  StringMap written_options;
 
   [[nodiscard]] bool is_present() const { return options.state == State::present; }
   [[nodiscard]] bool has_sensitive_values() const;

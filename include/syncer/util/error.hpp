@@ -54,11 +54,13 @@ template <typename T>
 }  // namespace syncer
 
 /// Yields the value of a Result, or returns its error from the enclosing function.
-#define TRY(...)                                        \
-  __extension__({                                       \
-    auto tried = (__VA_ARGS__);                         \
-    if (!tried) {                                       \
-      return std::unexpected(std::move(tried).error()); \
-    }                                                   \
-    *std::move(tried);                                  \
+#define TRY(...) TRY_NUMBERED(__COUNTER__, __VA_ARGS__)
+#define TRY_NUMBERED(number, ...) TRY_NAMED(number, __VA_ARGS__)
+#define TRY_NAMED(number, ...)                                  \
+  __extension__({                                               \
+    auto tried##number = (__VA_ARGS__);                         \
+    if (!tried##number) {                                       \
+      return std::unexpected(std::move(tried##number).error()); \
+    }                                                           \
+    *std::move(tried##number);                                  \
   })

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -42,8 +43,14 @@ class TempDir {
 };
 
 [[nodiscard]] Result<std::string> read_file(const std::string& path);
+
+/// Whether a written file must survive a power cut.
+enum class Durability : std::uint8_t { none, synced };
+
 /// Writes the file whole or not at all, and creates its directory.
-[[nodiscard]] Result<> write_file(const std::string& path, std::string_view content);
+[[nodiscard]] Result<> write_file(const std::string& path, std::string_view content,
+                                  Durability durability = Durability::none);
+
 [[nodiscard]] Result<> make_directories(const std::string& path);
 void remove_all(const std::string& path);
 [[nodiscard]] bool path_exists(const std::string& path);

@@ -34,6 +34,7 @@ struct Request {
   Duration patience = std::chrono::seconds(30);
   /// Transient failures (429, 5xx, a reset) are tried this many times in all, with backoff.
   int attempts = 4;
+  bool follow_redirects = true;
   /// If set, a successful reply's body goes to this file and not into memory.
   std::string save_to;
 };

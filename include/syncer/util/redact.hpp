@@ -17,9 +17,12 @@ class Redactor {
   void add_public_text(std::string_view text);
 
   [[nodiscard]] std::string redact(std::string_view text) const;
+  /// Removes only the known secrets, for text that is harmless unless it quotes one.
+  [[nodiscard]] std::string redact_known(std::string_view text) const;
 
  private:
   [[nodiscard]] bool is_public(std::string_view word) const;
+  [[nodiscard]] std::string hide(std::string_view text, bool unknown_words) const;
 
   std::set<std::string> secrets_;
   std::set<std::string> public_words_;

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "syncer/plan/planner.hpp"
+
+namespace syncer::apply {
+
+enum class Verdict : std::uint8_t { waiting, running, ok, failed, skipped, unchanged, held };
+
+[[nodiscard]] std::string to_string(Verdict verdict);
+
+/// What became of one step. All text is masked.
+struct Outcome {
+  Verdict verdict = Verdict::waiting;
+  /// What it is doing, while it runs.
+  std::string activity;
+  /// In syncer's own words.
+  std::optional<Error> error;
+  /// Helm's reason for the error, if helm gave one.
+  std::string complaint;
+  int revision = 0;
+  std::string status;
+  double seconds = 0;
+  /// Of the last helm that ran.
+  Strings command;
+  std::string out;
+  std::string err;
+
+  [[nodiscard]] bool is_finished() const {
+    return verdict != Verdict::waiting && verdict != Verdict::running;
+  }
+  /// The error with helm's complaint in it.
+  [[nodiscard]] std::optional<Error> full_error() const;
+};
+
+/// Parallel to a plan's steps.
+using Outcomes = std::vector<Outcome>;
+
+/// Told of every change to an outcome, by one thread at a time.
+using Listener = std::function<void(const Outcomes&, std::size_t changed)>;
+
+/// Carries out a plan. Each release starts as soon as its own dependencies are healthy, and a
+/// failure stops only its dependents. After a request to stop, nothing new starts.
+/// Faults that belong to no release are added to the plan's errors.
+[[nodiscard]] Outcomes execute(plan::Planned& planned, const Listener& listen);
+
+[[nodiscard]] bool succeeded(const plan::Plan& plan, const Outcomes& outcomes);
+
+}  // namespace syncer::apply

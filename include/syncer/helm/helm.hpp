@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+
+#include "syncer/chart/store.hpp"
+#include "syncer/kube/connection.hpp"
+#include "syncer/manifest/release.hpp"
+#include "syncer/util/process.hpp"
+
+namespace syncer::helm {
+
+/// Everything that helm needs to render or apply one release.
+struct Input {
+  manifest::ReleaseId id;
+  manifest::Options options;
+  chart::Package package;
+  Json values;
+  bool verify = false;
+  std::string keyring;          ///< Its content; empty for helm's default.
+  std::string renderer_script;  ///< The post-renderer's content, if the repository holds it.
+};
+
+/// Which operation brings the release to its next revision.
+struct Change {
+  enum class Verb : std::uint8_t { install, reinstall, upgrade };
+
+  Verb verb = Verb::install;
+  /// The last revision was applied server-side, which Helm 4 keeps up.
+  bool server_side = false;
+  StringMap labels;
+};
+
+/// What a render assumes when there is no cluster to ask. Empty fields are helm's defaults.
+struct Capabilities {
+  std::string kube_version;
+  Strings api_versions;
+};
+
+/// A finished run of helm. Its output may quote secrets.
+struct Run {
+  Strings arguments;
+  Exit exit;
+
+  [[nodiscard]] bool ok() const { return exit.code == 0; }
+  /// Helm's own words for a failure.
+  [[nodiscard]] std::string complaint() const;
+};
+
+/// Runs helm 3 or 4. Nothing is started until an operation is asked for.
+/// An operation fails only if helm cannot be run; the caller judges its exit.
+class Helm {
+ public:
+  Helm(std::string program, std::string cache_directory)
+      : program_(std::move(program)), cache_directory_(std::move(cache_directory)) {}
+
+  [[nodiscard]] Result<Run> apply(const Input& input, const Change& change,
+                                  const kube::Connection& cluster) const;
+  /// The same as a dry run on the server. Its output is the record that would be stored.
+  [[nodiscard]] Result<Run> rehearse(const Input& input, const Change& change,
+                                     const kube::Connection& cluster) const;
+  /// Its output is the manifest and the hooks. It reaches no cluster.
+  [[nodiscard]] Result<Run> render(const Input& input, const Capabilities& capabilities,
+                                   bool as_upgrade) const;
+  /// Checks the chart's provenance, which the operations above also do if the input asks for it.
+  [[nodiscard]] Result<Run> verify(const Input& input) const;
+  [[nodiscard]] Result<Run> uninstall(const manifest::ReleaseId& id,
+                                      const manifest::Options& options,
+                                      const kube::Connection& cluster) const;
+  [[nodiscard]] Result<Run> test(const manifest::ReleaseId& id, Duration timeout,
+                                 const kube::Connection& cluster) const;
+
+ private:
+  [[nodiscard]] Result<int> major_version() const;
+  [[nodiscard]] Command command(const std::string& verb, const manifest::ReleaseId& id,
+                                Duration timeout, const kube::Connection* cluster) const;
+  [[nodiscard]] Result<Run> run_with_chart(Command command, const Input& input) const;
+
+  std::string program_;
+  std::string cache_directory_;
+  mutable std::mutex mutex_;
+  mutable int major_version_ = 0;
+};
+
+}  // namespace syncer::helm

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "syncer/kube/client.hpp"
+#include "syncer/manifest/release.hpp"
+
+/// Helm's release records, read straight from the API server.
+namespace syncer::helm {
+
+/// What the metadata of one revision's Secret tells.
+struct Revision {
+  std::string namespace_name;
+  std::string name;
+  int number = 0;
+  std::string status;
+  std::string uid;
+  StringMap labels;
+
+  [[nodiscard]] bool is_deployed() const { return status == "deployed"; }
+  /// Uninstalled, with only its history left.
+  [[nodiscard]] bool is_gone() const { return status == "uninstalled"; }
+  [[nodiscard]] bool is_unfinished() const {
+    return status.starts_with("pending") || status == "uninstalling";
+  }
+};
+
+struct Installed {
+  Revision latest;
+  /// The revision whose objects helm will compare with: the deployed one, or else the latest.
+  Revision effective;
+};
+
+/// The releases of a cluster, by "NAMESPACE/NAME".
+struct Inventory {
+  std::map<std::string, Installed> releases;
+  /// Namespaces that could not be read. Nothing is known about their releases.
+  std::map<std::string, Error> unreadable;
+};
+
+/// One paged list of metadata. Where that is forbidden, one for each of `namespaces`.
+[[nodiscard]] Result<Inventory> take_inventory(const kube::Client& client,
+                                               const std::set<std::string>& namespaces);
+
+/// All revisions of a release, oldest first.
+[[nodiscard]] Result<std::vector<Revision>> history(const kube::Client& client,
+                                                    const manifest::ReleaseId& id);
+
+/// The whole record of a revision, as helm stores it.
+[[nodiscard]] Result<Json> read_record(const kube::Client& client, const Revision& revision);
+
+/// Sets labels on a revision's Secret; a null removes one.
+[[nodiscard]] Result<> patch_labels(const kube::Client& client, const Revision& revision,
+                                    const Json& labels);
+
+/// The hooks of a record, as one manifest.
+[[nodiscard]] std::string hook_manifest(const Json& record);
+/// The templates and other files of a record's chart. Helm stores no subcharts.
+[[nodiscard]] StringMap chart_files(const Json& record);
+
+}  // namespace syncer::helm

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "syncer/lock/resolve.hpp"
+
+namespace syncer::plan {
+
+using manifest::ReleaseId;
+
+/// A release with all its inputs read.
+struct Desired {
+  chart::Pin pin;
+  lock::Entry entry;
+  values::Composed values;
+  std::string renderer_script;
+  /// Covers all that changes the outcome, secrets included. It must never be shown.
+  std::string fingerprint;
+  /// How syncer.lock differs from what the commit states.
+  std::vector<lock::Move> lock_behind;
+};
+
+/// The selected releases that are present.
+using DesiredReleases = std::map<ReleaseId, Result<Desired>>;
+
+[[nodiscard]] std::string fingerprint_of(const manifest::Options& options, const Desired& desired);
+
+}  // namespace syncer::plan

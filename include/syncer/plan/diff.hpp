@@ -1,0 +1,34 @@
+#pragma once
+
+#include "syncer/plan/mask.hpp"
+#include "syncer/plan/review.hpp"
+
+namespace syncer::plan {
+
+/// Stands for output that differs on every render.
+inline constexpr const char* kUnstable = "(differs on every render)";
+
+struct DiffContext {
+  const Mask& mask;
+  /// Old and new spellings of the chart's version and app version.
+  std::vector<std::pair<std::string, std::string>> versions;
+};
+
+/// Compares by field: key order is no change, list items match by name, and text by line.
+/// Objects that are the same are left out.
+[[nodiscard]] std::vector<ObjectChange> diff_objects(const kube::Objects& before,
+                                                     const kube::Objects& after,
+                                                     const DiffContext& context);
+
+/// The same for two documents that need no masking.
+[[nodiscard]] Strings diff_values(const Json& before, const Json& after);
+
+/// Blanks out, on both sides, whatever differs between `after` and `again`, a second render of the
+/// same inputs. Returns what that was.
+Strings settle_unstable(kube::Objects& before, kube::Objects& after, const kube::Objects& again,
+                        const Mask& mask);
+
+[[nodiscard]] std::vector<ImageChange> diff_images(const kube::Objects& before,
+                                                   const kube::Objects& after, const Mask& mask);
+
+}  // namespace syncer::plan

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "syncer/kube/objects.hpp"
+#include "syncer/state/record.hpp"
+
+namespace syncer::plan {
+
+/// What was seen of one cluster entry. Releases are keyed by "NAMESPACE/NAME".
+struct Observed {
+  /// If set, nothing else is known.
+  std::optional<Error> error;
+  helm::Inventory inventory;
+  state::Record record;
+  /// For each owned release that git no longer declares: the objects with data that uninstalling
+  /// it would delete.
+  std::map<std::string, Result<Strings>> data;
+  /// For other entries that declare one of this entry's releases: is it the same API server?
+  std::map<std::string, Result<bool>> same_server;
+  /// The labels of the namespaces for which a release has namespaceLabels.
+  std::map<std::string, StringMap> namespace_labels;
+};
+
+/// By cluster entry.
+using Observations = std::map<std::string, Observed>;
+
+class Session;
+
+/// Reads the selected clusters, in parallel.
+[[nodiscard]] Observations observe(Session& session);
+
+/// The PersistentVolumeClaims, CRDs and Namespaces that go when these objects are deleted by helm.
+[[nodiscard]] Strings data_lost_with(const kube::Objects& objects);
+
+}  // namespace syncer::plan

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+
+#include "syncer/manifest/graph.hpp"
+#include "syncer/plan/desired.hpp"
+#include "syncer/plan/observed.hpp"
+#include "syncer/plan/review.hpp"
+#include "syncer/plan/settings.hpp"
+
+namespace syncer::plan {
+
+enum class Action : std::uint8_t { install, upgrade, uninstall, none, hold };
+
+enum class Reason : std::uint8_t {
+  not_installed,
+  inputs_changed,
+  changed_by_hand,
+  last_attempt_failed,
+  unverified,
+  adopted,
+  removed,
+  marked_absent,
+  in_sync,
+  orphaned,
+  suspended,
+  is_protected,
+  prune_off,
+  unresolved,
+  unreadable,
+  not_owned,
+  busy,
+  prune_limit,
+  prune_deferred,
+  holds_data,
+};
+
+[[nodiscard]] Action action_of(Reason reason);
+[[nodiscard]] std::string to_string(Action action);
+[[nodiscard]] std::string to_string(Reason reason);
+
+/// What to do about one release, and why. Its pointers lead into the session that made it.
+struct Step {
+  ReleaseId id;
+  Reason reason = Reason::in_sync;
+  /// Set exactly when the release is held by an error.
+  std::optional<Error> error;
+  const manifest::Release* release = nullptr;  ///< Null if git no longer declares it.
+  const Desired* desired = nullptr;            ///< Null unless it is present and resolved.
+  std::optional<helm::Installed> installed;
+  /// What the record says, or is to say.
+  state::Tracked tracked;
+  /// Work that needs no helm: labels to put on the namespace, and ownership to give up.
+  StringMap namespace_labels;
+  bool disown = false;
+  Review review;
+
+  [[nodiscard]] Action action() const { return action_of(reason); }
+  [[nodiscard]] bool has_work() const;
+  /// It has a revision that is not uninstalled.
+  [[nodiscard]] bool exists() const { return installed && !installed->latest.is_gone(); }
+  /// Its present or its stored inputs may hold secrets.
+  [[nodiscard]] bool is_sensitive() const;
+  void hold(Reason why, Error cause);
+};
+
+/// A point in the order that stands for many steps, such as the end of a cluster.
+struct Gate {
+  std::string name;
+  bool blocked = false;
+};
+
+struct Plan {
+  /// In the order of execution.
+  std::vector<Step> steps;
+  std::vector<Gate> gates;
+  /// Over the steps, followed by the gates.
+  manifest::Edges needs;
+  /// Faults that belong to no release.
+  Errors errors;
+  Strings notes;
+
+  [[nodiscard]] bool has_work() const;
+  /// A release is held by an error or failed to render, or a cluster could not be read.
+  [[nodiscard]] bool has_errors() const;
+};
+
+/// The facts that a plan is decided from.
+struct Situation {
+  const manifest::Project& project;
+  const manifest::Selection& selection;
+  const DesiredReleases& desired;
+  const Observations& observed;
+  const Choices& choices;
+};
+
+/// Does no I/O.
+[[nodiscard]] Plan decide(const Situation& situation);
+
+}  // namespace syncer::plan

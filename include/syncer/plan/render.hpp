@@ -1,0 +1,66 @@
+#pragma once
+
+#include "syncer/plan/mask.hpp"
+#include "syncer/plan/plan.hpp"
+#include "syncer/plan/session.hpp"
+
+namespace syncer::plan {
+
+/// One side of a comparison. It is not masked.
+struct Rendering {
+  ChartSummary chart;
+  Json values = Json::object();
+  kube::Objects objects;
+  kube::Objects hooks;
+  kube::Objects crds;
+};
+
+/// Reads what helm stored for a revision. Only the top chart's `crds/` are in it.
+[[nodiscard]] Result<Rendering> from_record(const Json& record);
+
+/// The operation that takes a release from `latest`, which may be null, to its next revision.
+[[nodiscard]] helm::Change change_after(const helm::Revision* latest);
+
+/// Renders one release. Errors are masked.
+class Renderer {
+ public:
+  /// Fetches the chart, and teaches `mask` the release's inputs. The mask must outlive this.
+  [[nodiscard]] static Result<Renderer> open(Session& session, const manifest::Release& release,
+                                             const Desired& desired, Mask& mask);
+
+  /// With no cluster.
+  [[nodiscard]] Result<Rendering> render(const helm::Capabilities& capabilities, bool as_upgrade) const;
+  /// With the cluster's version, APIs and `lookup`.
+  [[nodiscard]] Result<Rendering> rehearse(const helm::Change& change, const Link& link) const;
+
+  [[nodiscard]] const helm::Input& input() const { return input_; }
+  /// With subcharts unpacked.
+  [[nodiscard]] const chart::Files& files() const { return files_; }
+  [[nodiscard]] Result<kube::Objects> crds() const;
+
+ private:
+  Renderer(const helm::Helm& helm, const manifest::Release& release, const Desired& desired, const Mask& mask)
+      : helm_(&helm), release_(&release), desired_(&desired), mask_(&mask) {}
+  [[nodiscard]] Result<std::string> output_of(const Result<helm::Run>& run) const;
+  [[nodiscard]] Result<Rendering> assemble(const std::string& manifest) const;
+
+  const helm::Helm* helm_;
+  const manifest::Release* release_;
+  const Desired* desired_;
+  const Mask* mask_;
+  helm::Input input_;
+  chart::Files files_;
+};
+
+/// What a cluster entry declares for rendering with no cluster at hand.
+[[nodiscard]] helm::Capabilities declared_capabilities(const manifest::Project& project,
+                                                       const std::string& cluster);
+
+/// An object as YAML, with its usual keys first.
+[[nodiscard]] std::string object_text(const Json& object);
+
+[[nodiscard]] ChartSummary summary_of(const chart::Pin& pin);
+/// When a hook runs, such as "pre-install,pre-upgrade"; empty for any other object.
+[[nodiscard]] std::string hook_events(const Json& object);
+
+}  // namespace syncer::plan

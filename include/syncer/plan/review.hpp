@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+
+#include "syncer/kube/objects.hpp"
+
+/// What a plan shows of a release. All of it is already masked.
+namespace syncer::plan {
+
+struct Warning {
+  std::string code;
+  std::string message;
+};
+
+/// The codes that `--fail-on` accepts.
+[[nodiscard]] const Strings& warning_codes();
+
+struct ObjectChange {
+  kube::ObjectKey key;
+  std::string change;  ///< add, modify or remove; for a hook also none.
+  /// Lines that start with "+ ", "- ", "~ " or two spaces.
+  Strings diff;
+  /// The lines for labels that only follow the chart's version.
+  Strings version_labels;
+  std::string events;  ///< When a hook runs.
+};
+
+struct ChartSummary {
+  std::string name;
+  std::string version;
+  std::string app_version;
+  std::string digest;
+  int revision = 0;
+};
+
+struct ImageChange {
+  std::string from;  ///< Empty if it is new.
+  std::string to;    ///< Empty if it is gone.
+
+  auto operator<=>(const ImageChange&) const = default;
+};
+
+struct Review {
+  std::optional<ChartSummary> from;
+  std::optional<ChartSummary> to;
+  /// Objects were compared, so an empty list means that none changes.
+  bool compared = false;
+  std::vector<ImageChange> images;
+  std::vector<ObjectChange> objects;
+  std::vector<ObjectChange> hooks;
+  std::vector<ObjectChange> crds;
+  /// Objects and fields that differ on every render.
+  Strings unstable;
+  /// The change in values, where the objects do not tell it.
+  Strings values;
+  Strings notes;
+  std::vector<Warning> warnings;
+  /// Why it could not be rendered.
+  std::optional<Error> error;
+};
+
+}  // namespace syncer::plan

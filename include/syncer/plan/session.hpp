@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+
+#include "syncer/helm/helm.hpp"
+#include "syncer/plan/clusters.hpp"
+#include "syncer/plan/desired.hpp"
+
+namespace syncer::plan {
+
+/// One version of a project, and the connections and caches of one run over it.
+class Session {
+ public:
+  struct Source {
+    manifest::Project project;
+    std::optional<lock::Lock> lock;
+    /// Read no secret values and no cluster; placeholders stand in.
+    bool placeholders = false;
+  };
+
+  /// Loads the project and its lockfile. On failure it gives every error.
+  [[nodiscard]] static std::expected<Source, Errors> load(const git::Workspace& workspace,
+                                                          const Settings& settings);
+  /// Fails if the filter does not fit the project.
+  [[nodiscard]] static Result<std::unique_ptr<Session>> open(Source source, const Settings& settings);
+
+  Session(Source source, const Settings& settings, manifest::Selection selection);
+
+  [[nodiscard]] const manifest::Project& project() const { return source_.project; }
+  [[nodiscard]] const std::optional<lock::Lock>& lock() const { return source_.lock; }
+  [[nodiscard]] bool uses_placeholders() const { return source_.placeholders; }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const manifest::Selection& selection() const { return selection_; }
+  [[nodiscard]] const helm::Helm& helm() const { return helm_; }
+  [[nodiscard]] Clusters& clusters() { return clusters_; }
+  [[nodiscard]] lock::Resolver resolver();
+
+  /// Resolves the selected releases, reads their secrets and computes their fingerprints, once.
+  const DesiredReleases& desired();
+  /// Reads the layers of a release that the repository does not hold in the clear.
+  [[nodiscard]] values::LayerReader layer_reader(const ReleaseId& id, const StringMap& url_digests);
+  /// Fetches the chart, and gathers what else helm needs.
+  [[nodiscard]] Result<helm::Input> input(const manifest::Release& release, const Desired& desired);
+
+ private:
+  [[nodiscard]] values::SecretReader secret_reader(const std::string& cluster);
+  [[nodiscard]] Result<Desired> prepare(const manifest::Release& release);
+  [[nodiscard]] Result<std::optional<std::string>> read_sensitive(const values::Layer& layer,
+                                                                  const std::string& cluster);
+
+  Source source_;
+  Settings settings_;
+  manifest::Selection selection_;
+  Clusters clusters_;
+  chart::Store store_;
+  helm::Helm helm_;
+  std::optional<DesiredReleases> desired_;
+  Memo<Result<std::string>> decrypted_;
+};
+
+}  // namespace syncer::plan

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "syncer/helm/records.hpp"
+
+/// The labels that syncer puts on Helm's revisions.
+namespace syncer::state {
+
+struct Owner {
+  std::string project;
+  std::string cluster;
+
+  bool operator==(const Owner&) const = default;
+  /// "PROJECT/CLUSTER".
+  [[nodiscard]] std::string text() const { return project + "/" + cluster; }
+};
+
+struct Marks {
+  Owner owner;  ///< Empty if no project owns the release.
+  std::string fingerprint;
+  /// The revision that the labels were written for. Helm copies labels to later revisions, so a
+  /// different number gives away an upgrade or rollback by hand.
+  int revision = 0;
+  bool sensitive = false;
+  /// The revision whose health check and tests passed.
+  int verified = 0;
+};
+
+[[nodiscard]] Marks read_marks(const helm::Revision& revision);
+[[nodiscard]] StringMap to_labels(const Marks& marks);
+
+/// A patch that says that a revision passed its checks.
+[[nodiscard]] Json verified_patch(int revision);
+/// A patch that removes all of syncer's labels.
+[[nodiscard]] Json disowning_patch();
+
+/// Hides the fingerprint, which would let a secret value be guessed, in a line for display.
+[[nodiscard]] std::string without_fingerprint(const std::string& text, const std::string& fingerprint);
+
+}  // namespace syncer::state

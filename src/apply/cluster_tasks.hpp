@@ -1,0 +1,18 @@
+#pragma once
+
+#include "syncer/plan/plan.hpp"
+
+/// What a release needs of the cluster that helm does not do.
+namespace syncer::apply {
+
+/// Creates the namespace only where it is missing, and puts the step's labels on it.
+[[nodiscard]] Result<> ensure_namespace(const kube::Client& client, const plan::Step& step);
+
+/// Applies a chart's CRDs on the server, and waits until they are served.
+[[nodiscard]] Result<> update_crds(const kube::Client& client, const kube::Objects& crds, Duration timeout);
+
+/// Restarts the workloads among the objects, as `kubectl rollout restart` does.
+[[nodiscard]] Result<> restart_workloads(const kube::Client& client, const kube::Objects& objects,
+                                         const manifest::Options& options);
+
+}  // namespace syncer::apply

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "syncer/kube/client.hpp"
+#include "syncer/manifest/release.hpp"
+
+namespace syncer::apply {
+
+/// Waits until all of a release's health checks pass at the same time.
+[[nodiscard]] Result<> await_health(const kube::Client& client, const manifest::Release& release);
+
+/// Repeats a check until it passes. After the timeout, its last error is the result.
+[[nodiscard]] Result<> poll(Duration timeout, const std::function<Result<>()>& check);
+
+/// Empty if the object lacks the condition, or reports it for an earlier generation.
+[[nodiscard]] std::string condition_status(const Json& object, const std::string& type);
+
+}  // namespace syncer::apply

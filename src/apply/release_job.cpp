@@ -1,0 +1,224 @@
+#include "release_job.hpp"
+
+#include <algorithm>
+
+#include "cluster_tasks.hpp"
+#include "health.hpp"
+#include "syncer/plan/diff.hpp"
+#include "syncer/util/shutdown.hpp"
+
+namespace syncer::apply {
+namespace {
+
+using plan::Action;
+using plan::Reason;
+
+constexpr Duration kFirstRetryDelay = std::chrono::seconds(1);
+constexpr Duration kLongestRetryDelay = std::chrono::seconds(30);
+
+}  // namespace
+
+Outcome ReleaseJob::run() {
+  const auto start = Clock::now();
+  mask_.learn(step_.id, step_.desired);
+  int retries = step_.release == nullptr ? 0 : step_.release->options.retries;
+  Result<> result = attempt();
+  for (Duration delay = kFirstRetryDelay; !result && retries-- > 0;
+       delay = std::min(delay * 2, kLongestRetryDelay)) {
+    announce("waiting to retry");
+    if (!sleep_unless_stopped(delay)) {
+      break;
+    }
+    outcome_.complaint.clear();
+    result = attempt();
+  }
+  outcome_.verdict = result ? Verdict::ok : Verdict::failed;
+  outcome_.activity.clear();
+  outcome_.seconds = seconds_since(start);
+  if (!result) {
+    outcome_.error = explain(result.error(), "", step_.release == nullptr ? Location{} : step_.release->where);
+  }
+  return outcome_;
+}
+
+void ReleaseJob::announce(const std::string& activity) {
+  outcome_.verdict = Verdict::running;
+  outcome_.activity = activity;
+  progress_(outcome_);
+}
+
+Result<> ReleaseJob::attempt() {
+  link_ = TRY(session_.clusters().link(step_.id.cluster));
+  TRY(confirm_unchanged());
+  if (step_.disown) {
+    return disown();
+  }
+  if (step_.action() == Action::uninstall) {
+    return uninstall();
+  }
+  TRY(ensure_namespace(client(), step_));
+  if (step_.action() == Action::none) {
+    return {};
+  }
+  if (!deployed_ && step_.reason != Reason::unverified) {
+    TRY(deploy());
+    deployed_ = true;
+  }
+  if (history_.empty()) {
+    return fail("the release is gone from the cluster", "sync again");
+  }
+  if (needs_restart_) {
+    announce("restarting pods");
+    const auto stored = TRY(helm::read_record(client(), history_.back()).and_then(plan::from_record));
+    TRY(restart_workloads(client(), stored.objects, step_.release->options)
+            .transform_error([&](Error error) { return mask_.error(std::move(error)); }));
+    needs_restart_ = false;
+  }
+  return verify();
+}
+
+Result<> ReleaseJob::read_history() {
+  history_ = TRY(helm::history(client(), step_.id));
+  outcome_.revision = history_.empty() ? 0 : history_.back().number;
+  outcome_.status = history_.empty() ? "" : history_.back().status;
+  return {};
+}
+
+Result<> ReleaseJob::confirm_unchanged() {
+  const auto latest_uid = [&] { return history_.empty() ? "" : history_.back().uid; };
+  const std::string planned = step_.installed ? step_.installed->latest.uid : "";
+  const std::string expected = confirmed_ ? latest_uid() : planned;
+  const auto known = history_;
+  TRY(read_history());
+  // The plan does not see a history whose newest revision was deleted.
+  const bool headless = expected.empty() && outcome_.status == "superseded" &&
+                        state::read_marks(history_.back()).owner == marks_for(0).owner;
+  if (latest_uid() != expected && !headless) {
+    history_ = known;
+    return fail("someone else changed the release during this run", "sync again");
+  }
+  confirmed_ = true;
+  return {};
+}
+
+state::Marks ReleaseJob::marks_for(int revision) const {
+  state::Marks marks{.owner = {session_.project().name, step_.id.cluster}, .revision = revision};
+  if (step_.desired != nullptr) {
+    marks.fingerprint = step_.desired->fingerprint;
+    // Reused values keep whatever secret an earlier revision had.
+    marks.sensitive = step_.release->options.reuse_values ? step_.is_sensitive()
+                                                          : step_.release->has_sensitive_values();
+  }
+  return marks;
+}
+
+bool ReleaseJob::is_already_deployed(const plan::Renderer& renderer, const Json& record) const {
+  const helm::Revision& latest = history_.back();
+  const state::Marks marks = state::read_marks(latest);
+  if (!latest.is_deployed()) {
+    return false;
+  }
+  if (marks.fingerprint == step_.desired->fingerprint && marks.revision == latest.number) {
+    return true;
+  }
+  const auto stored = plan::from_record(record);
+  if (!stored || stored->values != step_.desired->values.values ||
+      stored->chart.name != step_.desired->pin.name || stored->chart.version != step_.desired->pin.version) {
+    return false;
+  }
+  const auto has_file = [&](const auto& file) { return value_in(renderer.files(), file.first) == file.second; };
+  const auto wanted = renderer.rehearse(plan::change_after(&latest), *link_);
+  if (!wanted || !std::ranges::all_of(helm::chart_files(record), has_file)) {
+    return false;
+  }
+  // Whatever differs on every render is no reason for a revision.
+  kube::Objects before = stored->objects;
+  kube::Objects after = wanted->objects;
+  if (before != after) {
+    if (const auto again = renderer.rehearse(plan::change_after(&latest), *link_)) {
+      plan::settle_unstable(before, after, again->objects, mask_);
+    }
+  }
+  return before == after;
+}
+
+Result<> ReleaseJob::deploy() {
+  announce(step_.action() == Action::install ? "installing" : "upgrading");
+  const manifest::Options& options = step_.release->options;
+  const auto renderer = TRY(plan::Renderer::open(session_, *step_.release, *step_.desired, mask_));
+  if (options.crds == manifest::Crds::update) {
+    if (renderer.input().verify) {  // Nothing of a chart is applied before its signature is checked.
+      TRY(take_result(session_.helm().verify(renderer.input())));
+    }
+    TRY(update_crds(client(), TRY(renderer.crds()), options.timeout));
+  }
+  helm::Change change = plan::change_after(history_.empty() ? nullptr : &history_.back());
+  if (change.verb == helm::Change::Verb::upgrade) {
+    const Json record = TRY(helm::read_record(client(), history_.back()));
+    mask_.learn_stored_values(at(record, "config"), step_.desired);
+    change.server_side = text_at(record, "apply_method") == "ssa";
+    if (step_.reason == Reason::adopted && is_already_deployed(renderer, record)) {
+      return helm::patch_labels(client(), history_.back(), state::to_labels(marks_for(outcome_.revision)));
+    }
+    needs_restart_ = options.recreate_pods;
+  }
+  change.labels = state::to_labels(marks_for(outcome_.revision + 1));
+  return take_result(session_.helm().apply(renderer.input(), change, client().connection()));
+}
+
+Result<> ReleaseJob::verify() {
+  const manifest::Options& options = step_.release->options;
+  if (!options.health_check.empty()) {
+    announce("checking health");
+    TRY(await_health(client(), *step_.release));
+  }
+  if (options.test) {
+    announce("testing");
+    TRY(take_result(session_.helm().test(step_.id, options.timeout, client().connection())));
+  }
+  if (history_.empty() || (!options.test && options.health_check.empty())) {
+    return {};
+  }
+  return helm::patch_labels(client(), history_.back(), state::verified_patch(history_.back().number));
+}
+
+Result<> ReleaseJob::uninstall() {
+  announce("uninstalling");
+  const manifest::Options options{.timeout = step_.tracked.timeout,
+                                  .keep_history = step_.tracked.keep_history,
+                                  .hooks = step_.tracked.hooks};
+  return take_result(session_.helm().uninstall(step_.id, options, client().connection()));
+}
+
+// A rollback copies an old revision's labels, so every revision loses them, the newest last.
+Result<> ReleaseJob::disown() {
+  for (const auto& revision : history_) {
+    TRY(helm::patch_labels(client(), revision, state::disowning_patch()));
+  }
+  return {};
+}
+
+Result<> ReleaseJob::take_result(const Result<helm::Run>& run) {
+  const Result<> history = read_history();
+  if (!run) {
+    return std::unexpected(run.error());
+  }
+  const std::string fingerprint = marks_for(0).fingerprint;
+  const auto shown = [&](const std::string& text) {
+    return mask_.text(state::without_fingerprint(text, fingerprint));
+  };
+  outcome_.command.clear();
+  for (const auto& argument : run->arguments) {
+    outcome_.command.push_back(state::without_fingerprint(argument, fingerprint));
+  }
+  // A chart's notes often print its passwords. `syncer status` shows them, masked.
+  outcome_.out = shown(run->exit.out.substr(0, run->exit.out.find("NOTES:")));
+  outcome_.err = shown(run->exit.err);
+  if (!run->ok()) {
+    outcome_.complaint = shown(run->complaint());
+    return fail("helm " + run->arguments.at(1) + " failed");
+  }
+  return history;
+}
+
+}  // namespace syncer::apply

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "arguments.hpp"
+#include "console.hpp"
+#include "syncer/plan/session.hpp"
+
+namespace syncer::cli {
+
+inline constexpr int kFailed = 1;
+inline constexpr int kDifferent = 2;
+
+/// One error or several, on their way to the user.
+struct Failure {
+  Failure(Error error) : errors{std::move(error)} {}  // NOLINT(*-explicit-*): so that TRY converts
+  Failure(Errors all) : errors(std::move(all)) {}     // NOLINT(*-explicit-*)
+  Errors errors;
+};
+
+template <typename T>
+using Fallible = std::expected<T, Failure>;
+using ExitCode = Fallible<int>;
+
+struct Invocation {
+  Arguments arguments;
+  plan::Settings settings;
+
+  [[nodiscard]] bool wants_json() const { return arguments.output == "json"; }
+  [[nodiscard]] git::Workspace workspace() const { return git::open_workspace(arguments.directory); }
+  /// The project in the working directory, with its lockfile.
+  [[nodiscard]] Fallible<plan::Session::Source> load() const;
+  [[nodiscard]] Fallible<std::unique_ptr<plan::Session>> open() const;
+};
+
+[[nodiscard]] Result<Invocation> invocation_from(const Arguments& arguments);
+[[nodiscard]] Result<Duration> duration_flag(const std::string& flag, const std::string& text);
+
+ExitCode init_command(Invocation& call);
+ExitCode validate_command(Invocation& call);
+ExitCode lock_command(Invocation& call);
+ExitCode update_command(Invocation& call);
+ExitCode promote_command(Invocation& call);
+ExitCode outdated_command(Invocation& call);
+ExitCode plan_command(Invocation& call);
+ExitCode apply_command(Invocation& call);
+ExitCode sync_command(Invocation& call);
+ExitCode run_command(Invocation& call);
+ExitCode status_command(Invocation& call);
+ExitCode values_command(Invocation& call);
+ExitCode render_command(Invocation& call);
+ExitCode graph_command(Invocation& call);
+
+}  // namespace syncer::cli

@@ -1,0 +1,106 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "commands.hpp"
+#include "syncer/util/files.hpp"
+
+namespace syncer::cli {
+namespace {
+
+std::string default_cache_directory() {
+  if (!env("XDG_CACHE_HOME").empty()) {
+    return env("XDG_CACHE_HOME") + "/syncer";
+  }
+  return env("HOME").empty() ? ".syncer-cache" : env("HOME") + "/.cache/syncer";
+}
+
+// A helm that waits for its pods uses no CPU, so there are more workers than cores.
+int default_workers() {
+  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) * 2, 4, 16);
+}
+
+Result<> check_output(const Arguments& arguments) {
+  Strings formats = {"text", "json"};
+  if (arguments.command == "plan") {
+    formats.emplace_back("markdown");
+  } else if (arguments.command == "graph") {
+    formats.insert(formats.end(), {"mermaid", "dot"});
+  }
+  if (!contains(formats, arguments.output)) {
+    return fail("`syncer " + arguments.command + "` has no output format " + quote(arguments.output),
+                "choose one of " + join(formats, ", "));
+  }
+  return {};
+}
+
+// Commas join the parts of one selector, and otherwise separate names.
+Strings cluster_filters(const Strings& given) {
+  Strings filters;
+  for (const auto& text : given) {
+    const bool is_selector = text.find_first_of("=!(") != std::string::npos;
+    std::ranges::move(is_selector ? Strings{text} : split(text, ","), std::back_inserter(filters));
+  }
+  return filters;
+}
+
+}  // namespace
+
+Result<Duration> duration_flag(const std::string& flag, const std::string& text) {
+  const auto duration = parse_duration(text).value_or(Duration::zero());
+  if (duration <= Duration::zero()) {
+    return fail(flag + " " + quote(text) + " is not a duration above zero", "write it like 30s, 5m or 1h");
+  }
+  return duration;
+}
+
+Result<Invocation> invocation_from(const Arguments& arguments) {
+  const Arguments& a = arguments;
+  TRY(check_output(a));
+  for (const auto& owner : a.adopt_from) {
+    if (split(owner, "/").size() != 2) {
+      return fail("--adopt-from " + quote(owner) + " is not PROJECT/CLUSTER", "`syncer status` shows the owner");
+    }
+  }
+  if (a.in_cluster && !a.context.empty()) {
+    return fail("--in-cluster and --context each choose the connection", "keep one of them");
+  }
+  plan::Settings settings{
+      .cache_directory = real_path(a.cache_directory.empty() ? default_cache_directory() : a.cache_directory),
+      .helm = a.helm,
+      .workers = a.jobs > 0 ? a.jobs : default_workers(),
+      .offline = a.offline,
+      .git = {.token = env("SYNCER_GIT_TOKEN"),
+              .token_file = a.git_token_file,
+              .token_hosts = a.git_hosts,
+              .ssh_key_file = a.git_ssh_key,
+              .ssh_key_passphrase = env("SYNCER_GIT_SSH_PASSPHRASE"),
+              .known_hosts_file = a.git_known_hosts,
+              .ca_file = a.git_ca_file},
+      .kube = {.kubeconfig = a.kubeconfig, .context = a.context, .in_cluster = a.in_cluster},
+      .load = {.allowance = {.env_patterns = a.allow_env, .paths = a.allow_path, .programs = a.allow_exec}},
+      .filter = {.clusters = cluster_filters(a.clusters), .ids = a.ids, .selector = a.selector},
+      .choices = {.adopt = a.adopt, .adopt_from = a.adopt_from, .locked = a.locked}};
+  settings.git.timeout = TRY(duration_flag("--git-timeout", a.git_timeout));
+  if (!a.git_username.empty()) {
+    settings.git.username = a.git_username;
+  }
+  if (!a.service_account_directory.empty()) {
+    settings.kube.service_account_directory = a.service_account_directory;
+  }
+  if (a.prune_limit >= 0) {
+    settings.choices.prune_limit = a.prune_limit;
+  }
+  return Invocation{.arguments = arguments, .settings = std::move(settings)};
+}
+
+Fallible<plan::Session::Source> Invocation::load() const {
+  return TRY(plan::Session::load(workspace(), settings));
+}
+
+Fallible<std::unique_ptr<plan::Session>> Invocation::open() const {
+  return TRY(plan::Session::open(TRY(load()), settings));
+}
+
+}  // namespace syncer::cli

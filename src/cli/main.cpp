@@ -1,0 +1,66 @@
+#include "syncer/cli/main.hpp"
+
+#include <clocale>
+#include <csignal>
+#include <iostream>
+
+#include "commands.hpp"
+#include "syncer/report/plan.hpp"
+#include "syncer/util/log.hpp"
+
+namespace syncer::cli {
+namespace {
+
+ExitCode dispatch(const Arguments& arguments) {
+  static const std::map<std::string, ExitCode (*)(Invocation&)> commands = {
+      {"init", init_command},       {"validate", validate_command}, {"lock", lock_command},
+      {"update", update_command},   {"promote", promote_command},   {"outdated", outdated_command},
+      {"plan", plan_command},       {"apply", apply_command},       {"sync", sync_command},
+      {"run", run_command},         {"status", status_command},     {"values", values_command},
+      {"render", render_command},   {"graph", graph_command}};
+  Invocation call = TRY(invocation_from(arguments));
+  try {
+    return commands.at(arguments.command)(call);
+  } catch (const std::exception& error) {
+    return fail(std::string("internal error: ") + error.what(), "this is a bug in syncer; please report it");
+  }
+}
+
+// Whoever reads standard output, a script or a pull request, gets the errors there too.
+void print_failure(const std::string& format, const Errors& errors) {
+  if (format == "json") {
+    Json document = {{"version", 1}, {"errors", Json::array()}};
+    for (const auto& error : errors) {
+      document["errors"].push_back(error_json(error));
+    }
+    print_json(document);
+  } else if (format == "markdown") {
+    print(report::failure_markdown(errors));
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  (void)std::signal(SIGPIPE, SIG_IGN);
+  (void)std::setlocale(LC_CTYPE, "C.UTF-8");  // For file names in archives and patterns.
+  Arguments arguments;
+  if (const auto code = parse_arguments(argc, argv, arguments)) {
+    return *code;
+  }
+  log::configure({.level = arguments.log_level, .json = arguments.log_format == "json", .timestamps = arguments.command == "run"});
+  const ExitCode code = dispatch(arguments);
+  if (!code) {
+    for (const auto& error : code.error().errors) {
+      report_error(error);
+    }
+    print_failure(arguments.output, code.error().errors);
+  }
+  if (std::cout.fail() && errno != EPIPE) {
+    report_error({.message = "cannot write to standard output"});
+    return kFailed;
+  }
+  return code.value_or(kFailed);
+}
+
+}  // namespace syncer::cli

@@ -1,0 +1,78 @@
+#include "flags.hpp"
+
+#include "syncer/values/merge.hpp"
+
+namespace syncer::helm {
+namespace {
+
+Strings chosen(std::initializer_list<std::pair<bool, std::string>> candidates) {
+  Strings flags;
+  for (const auto& [wanted, flag] : candidates) {
+    if (wanted) {
+      flags.push_back(flag);
+    }
+  }
+  return flags;
+}
+
+// Helm 4's own way of waiting also waits for Jobs, which waitForJobs: false forbids.
+std::string wait_flag(int major_version) {
+  return major_version >= 4 ? "--wait=legacy" : "--wait";
+}
+
+}  // namespace
+
+Strings rendering_flags(const Input& input) {
+  Strings flags = {"--values=-"};
+  // A values file makes every number a float, so the integers of `set` are given again.
+  values::for_each_leaf(input.values, [&](const values::Path& path, const Json& leaf) {
+    if (leaf.is_number_integer()) {
+      flags.push_back("--set=" + values::to_string(path) + "=" + dump(leaf));
+    }
+  });
+  return flags;
+}
+
+Strings change_flags(const manifest::Options& options, const Change& change) {
+  const bool upgrade = change.verb == Change::Verb::upgrade;
+  return chosen({{change.verb == Change::Verb::reinstall, "--replace"},
+                 // Without either, helm reuses the old values whenever the new ones are empty.
+                 {upgrade, options.reuse_values ? "--reuse-values" : "--reset-values"},
+                 {!options.validate_openapi, "--disable-openapi-validation"},
+                 {options.crds == manifest::Crds::skip, "--skip-crds"}});
+}
+
+Strings applying_flags(const manifest::Options& options, const Change& change, int major_version) {
+  const bool v4 = major_version >= 4;
+  const bool upgrade = change.verb == Change::Verb::upgrade;
+  const bool replace_objects = options.force && upgrade;
+  // Server-side apply cannot replace objects, and validates whatever the flags say.
+  const bool client_side = replace_objects || !options.validate_openapi;
+  Strings labels;
+  for (const auto& [key, value] : change.labels) {
+    labels.push_back(key + "=" + value);
+  }
+  return chosen({{true, "--timeout=" + format_duration(options.timeout)},
+                 {options.wait || options.atomic || options.wait_for_jobs, wait_flag(major_version)},
+                 {options.wait_for_jobs, "--wait-for-jobs"},
+                 {options.atomic, v4 ? "--rollback-on-failure" : "--atomic"},
+                 {options.cleanup_on_fail && upgrade, "--cleanup-on-fail"},
+                 {upgrade, "--history-max=" + std::to_string(options.max_history)},
+                 {replace_objects, v4 ? "--force-replace" : "--force"},
+                 {v4 && client_side, "--server-side=false"},
+                 // Git wins over a hand edit, as it does under Helm 3.
+                 {v4 && !client_side && (!upgrade || change.server_side), "--force-conflicts"},
+                 {!options.hooks, "--no-hooks"},
+                 {options.render_subchart_notes, "--render-subchart-notes"},
+                 {!options.description.empty(), "--description=" + options.description},
+                 {!labels.empty(), "--labels=" + join(labels, ",")}});
+}
+
+Strings uninstall_flags(const manifest::Options& options, int major_version) {
+  return chosen({{true, "--timeout=" + format_duration(options.timeout)},
+                 {true, wait_flag(major_version)},
+                 {options.keep_history, "--keep-history"},
+                 {!options.hooks, "--no-hooks"}});
+}
+
+}  // namespace syncer::helm

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "syncer/helm/helm.hpp"
+
+/// The flags of helm 3 and 4. Each holds its value after "=", so no value can become a flag.
+namespace syncer::helm {
+
+/// For whatever renders the chart: install, upgrade and template.
+[[nodiscard]] Strings rendering_flags(const Input& input);
+/// For an install or upgrade, real or not.
+[[nodiscard]] Strings change_flags(const manifest::Options& options, const Change& change);
+/// For a real install or upgrade.
+[[nodiscard]] Strings applying_flags(const manifest::Options& options, const Change& change,
+                                     int major_version);
+[[nodiscard]] Strings uninstall_flags(const manifest::Options& options, int major_version);
+
+}  // namespace syncer::helm

@@ -1,0 +1,208 @@
+#include "syncer/helm/helm.hpp"
+
+#include <sys/stat.h>
+
+#include "flags.hpp"
+#include "syncer/util/files.hpp"
+#include "syncer/util/log.hpp"
+#include "syncer/yaml/write.hpp"
+
+namespace syncer::helm {
+namespace {
+
+// Helm 4 runs post-renderers only as plugins. This one runs whatever its arguments name.
+constexpr const char* kRendererPlugin = R"(apiVersion: v1
+type: postrenderer/v1
+name: run
+version: 0.1.0
+runtime: subprocess
+runtimeConfig:
+  platformCommand:
+    - command: /usr/bin/env
+)";
+
+void add(Command& command, const Strings& arguments) {
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+}
+
+// syncer has already folded the connection's variables into the kubeconfig that helm gets.
+Environment helm_environment(const std::string& cache_directory) {
+  Environment variables = child_environment();
+  std::erase_if(variables, [](const auto& variable) {
+    const std::string& name = variable.first;
+    return name.starts_with("HELM_KUBE") || name.starts_with("KUBERNETES_SERVICE_") ||
+           name == "HELM_DEBUG";
+  });
+  variables["KUBECONFIG"] = "/dev/null";
+  variables["KUBECACHEDIR"] = cache_directory + "/kube";
+  variables["HELM_PLUGINS"] = cache_directory + "/no-plugins";
+  variables["NO_COLOR"] = "1";
+  return variables;
+}
+
+Result<> add_post_renderer(Command& command, const Input& input, const std::string& directory,
+                           int major_version) {
+  const manifest::PostRenderer& renderer = input.options.post_renderer;
+  std::string program = directory + "/post-renderer";
+  if (renderer.file.empty()) {
+    program = find_program(renderer.command, env("PATH"));
+  } else {
+    TRY(write_file(program, input.renderer_script));
+    chmod(program.c_str(), S_IRWXU);
+  }
+  if (program.empty()) {
+    return fail_at(renderer.where, "the post-renderer " + quote(renderer.command) + " is not installed",
+                   "install it, or add it to PATH");
+  }
+  if (major_version >= 4) {
+    TRY(write_file(directory + "/plugins/run/plugin.yaml", kRendererPlugin));
+    command.environment["HELM_PLUGINS"] = directory + "/plugins";
+    add(command, {"--post-renderer=run", "--post-renderer-args=" + program});
+  } else {
+    add(command, {"--post-renderer=" + program});
+  }
+  for (const auto& argument : renderer.arguments) {
+    add(command, {"--post-renderer-args=" + argument});
+  }
+  return {};
+}
+
+// Returns the archive's path.
+Result<std::string> lay_out_chart(Command& command, const Input& input, const std::string& directory) {
+  const std::string archive = directory + "/chart/" + input.package.file_name;
+  TRY(write_file(archive, input.package.archive));
+  if (input.verify) {
+    TRY(write_file(archive + ".prov", input.package.provenance));
+  }
+  if (!input.keyring.empty()) {
+    TRY(write_file(directory + "/keyring.gpg", input.keyring));
+    add(command, {"--keyring=" + directory + "/keyring.gpg"});
+  }
+  return archive;
+}
+
+Result<Run> run_helm(const Command& command) {
+  log::debug("running helm " + command.arguments.at(1) + " " + command.arguments.at(2));
+  Exit exit = TRY(run(command));
+  return Run{.arguments = command.arguments, .exit = std::move(exit)};
+}
+
+std::string verb_of(const Change& change) {
+  return change.verb == Change::Verb::upgrade ? "upgrade" : "install";
+}
+
+}  // namespace
+
+std::string Run::complaint() const {
+  const auto start = exit.err.starts_with("Error: ") ? 0 : exit.err.find("\nError: ");
+  std::string_view text = trim(std::string_view(exit.err).substr(start == std::string::npos ? 0 : start));
+  text = trim(text.substr(0, text.find("Use --debug flag")));
+  text.remove_prefix(text.starts_with("Error: ") ? 7 : 0);
+  return text.empty() ? "helm exited with code " + std::to_string(exit.code) : std::string(text);
+}
+
+Result<int> Helm::major_version() const {
+  const std::scoped_lock lock(mutex_);
+  if (major_version_ != 0) {
+    return major_version_;
+  }
+  const auto exit = run({.arguments = {program_, "version", "--template={{.Version}}"},
+                         .environment = helm_environment(cache_directory_)});
+  if (!exit) {
+    return fail(exit.error().message, "install Helm 3 or 4, or name it with --helm");
+  }
+  // Labels on releases came with 3.13.
+  const Strings numbers = split(exit->out + "..", ".");
+  if (numbers[0] != "v4" && (numbers[0] != "v3" || parse_integer(numbers[1]) < 13)) {
+    return fail(program_ + " reports the version " + quote(shorten(trim(exit->out), 40)) +
+                    ", and syncer needs Helm 4, or 3.13 or later",
+                "name another with --helm");
+  }
+  return major_version_ = numbers[0] == "v4" ? 4 : 3;
+}
+
+Command Helm::command(const std::string& verb, const manifest::ReleaseId& id, Duration timeout,
+                      const kube::Connection* cluster) const {
+  // Helm's timeout holds for each hook, the wait and a rollback; this one only ends a hung helm.
+  Command made{.arguments = {program_, verb, "--namespace=" + id.namespace_name},
+               .environment = helm_environment(cache_directory_),
+               .timeout = (timeout * 10) + std::chrono::minutes(2)};
+  if (cluster != nullptr) {
+    made.private_files = {cluster->kubeconfig()};
+    made.environment["KUBECONFIG"] = private_file_path(0);
+  }
+  return made;
+}
+
+Result<Run> Helm::run_with_chart(Command command, const Input& input) const {
+  const int major = TRY(major_version());
+  const TempDir directory = TRY(TempDir::create());
+  const std::string archive = TRY(lay_out_chart(command, input, directory.path()));
+  if (input.verify) {
+    add(command, {"--verify"});
+  }
+  if (!input.options.post_renderer.command.empty()) {
+    TRY(add_post_renderer(command, input, directory.path(), major));
+  }
+  add(command, rendering_flags(input));
+  add(command, {"--", input.id.name, archive});
+  // Helm 4 can drop a last line that has no newline.
+  command.input = yaml::write_flow(input.values) + "\n";
+  return run_helm(command);
+}
+
+Result<Run> Helm::apply(const Input& input, const Change& change,
+                        const kube::Connection& cluster) const {
+  Command made = command(verb_of(change), input.id, input.options.timeout, &cluster);
+  add(made, change_flags(input.options, change));
+  add(made, applying_flags(input.options, change, TRY(major_version())));
+  return run_with_chart(std::move(made), input);
+}
+
+Result<Run> Helm::rehearse(const Input& input, const Change& change,
+                           const kube::Connection& cluster) const {
+  Command made = command(verb_of(change), input.id, {}, &cluster);
+  add(made, change_flags(input.options, change));
+  add(made, {"--dry-run=server", "--output=json"});
+  return run_with_chart(std::move(made), input);
+}
+
+Result<Run> Helm::render(const Input& input, const Capabilities& capabilities,
+                         bool as_upgrade) const {
+  Command made = command("template", input.id, {}, nullptr);
+  if (!capabilities.kube_version.empty()) {
+    add(made, {"--kube-version=" + capabilities.kube_version});
+  }
+  for (const auto& name : capabilities.api_versions) {
+    add(made, {"--api-versions=" + name});
+  }
+  if (as_upgrade) {
+    add(made, {"--is-upgrade"});
+  }
+  return run_with_chart(std::move(made), input);
+}
+
+Result<Run> Helm::verify(const Input& input) const {
+  const TempDir directory = TRY(TempDir::create());
+  Command made = command("verify", input.id, {}, nullptr);
+  const std::string archive = TRY(lay_out_chart(made, input, directory.path()));
+  add(made, {archive});
+  return run_helm(made);
+}
+
+Result<Run> Helm::uninstall(const manifest::ReleaseId& id, const manifest::Options& options,
+                            const kube::Connection& cluster) const {
+  Command made = command("uninstall", id, options.timeout, &cluster);
+  add(made, uninstall_flags(options, TRY(major_version())));
+  add(made, {"--", id.name});
+  return run_helm(made);
+}
+
+Result<Run> Helm::test(const manifest::ReleaseId& id, Duration timeout,
+                       const kube::Connection& cluster) const {
+  Command made = command("test", id, timeout, &cluster);
+  add(made, {"--timeout=" + format_duration(timeout), "--", id.name});
+  return run_helm(made);
+}
+
+}  // namespace syncer::helm

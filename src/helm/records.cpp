@@ -1,0 +1,123 @@
+#include "syncer/helm/records.hpp"
+
+#include <algorithm>
+
+#include "syncer/util/encoding.hpp"
+
+namespace syncer::helm {
+namespace {
+
+std::string secret_path(const Revision& revision) {
+  return kube::core_path(revision.namespace_name, "secrets",
+                         "sh.helm.release.v1." + revision.name + ".v" + std::to_string(revision.number));
+}
+
+Result<kube::Reply> list_secrets(const kube::Client& client, const std::string& namespace_name,
+                                 const std::string& selector) {
+  return client.list({.path = kube::core_path(namespace_name, "secrets"),
+                      .label_selector = "owner=helm," + selector,
+                      .metadata_only = true});
+}
+
+Result<std::vector<Revision>> revisions_in(const Result<kube::Reply>& reply) {
+  if (!reply) {
+    return std::unexpected(reply.error());
+  }
+  if (!reply->ok()) {
+    return reply->refusal();
+  }
+  std::vector<Revision> revisions;
+  for (const auto& item : list_at(reply->body)) {
+    const StringMap labels = string_map_at(item, "metadata.labels");
+    if (const auto number = parse_integer(value_in(labels, "version"))) {
+      revisions.push_back({.namespace_name = text_at(item, "metadata.namespace"),
+                           .name = value_in(labels, "name"),
+                           .number = static_cast<int>(*number),
+                           .status = value_in(labels, "status"),
+                           .uid = text_at(item, "metadata.uid"),
+                           .labels = labels});
+    }
+  }
+  std::ranges::sort(revisions, {}, &Revision::number);
+  return revisions;
+}
+
+void add(Inventory& inventory, const std::vector<Revision>& oldest_first) {
+  for (const auto& revision : oldest_first) {
+    Installed& release = inventory.releases[revision.namespace_name + "/" + revision.name];
+    release.latest = revision;
+    if (revision.is_deployed() || !release.effective.is_deployed()) {
+      release.effective = revision;
+    }
+  }
+}
+
+}  // namespace
+
+Result<Inventory> take_inventory(const kube::Client& client,
+                                 const std::set<std::string>& namespaces) {
+  if (const auto driver = env("HELM_DRIVER"); !contains({"", "secret", "secrets"}, driver)) {
+    return fail("HELM_DRIVER is " + quote(driver) + ", and syncer reads only releases in Secrets",
+                "unset HELM_DRIVER");
+  }
+  const std::string current = "status!=superseded";
+  Inventory inventory;
+  const auto everywhere = list_secrets(client, "", current);
+  if (!everywhere || everywhere->status != 403) {
+    add(inventory, TRY(revisions_in(everywhere)));
+    return inventory;
+  }
+  for (const auto& name : namespaces) {
+    if (const auto revisions = revisions_in(list_secrets(client, name, current))) {
+      add(inventory, *revisions);
+    } else {
+      inventory.unreadable[name] = revisions.error();
+    }
+  }
+  return inventory;
+}
+
+Result<std::vector<Revision>> history(const kube::Client& client, const manifest::ReleaseId& id) {
+  return revisions_in(list_secrets(client, id.namespace_name, "name=" + id.name));
+}
+
+Result<Json> read_record(const kube::Client& client, const Revision& revision) {
+  const Json secret = TRY(client.demand({.path = secret_path(revision)}));
+  // The API's own base64 wraps helm's.
+  const std::string packed =
+      from_base64(text_at(secret, "data.release")).and_then(from_base64).value_or("");
+  auto record = is_gzip(packed) ? gunzip(packed).and_then(parse_json) : parse_json(packed);
+  if (!record || !record->is_object()) {
+    return fail("helm's record of revision " + std::to_string(revision.number) + " is damaged",
+                "look at it with `helm history " + revision.name + " -n " + revision.namespace_name + "`");
+  }
+  return record;
+}
+
+Result<> patch_labels(const kube::Client& client, const Revision& revision, const Json& labels) {
+  TRY(client.demand({.method = "PATCH",
+                     .path = secret_path(revision),
+                     .body = {{"metadata", {{"uid", revision.uid}, {"labels", labels}}}},
+                     .content_type = kube::kMergePatch}));
+  return {};
+}
+
+std::string hook_manifest(const Json& record) {
+  std::string manifest;
+  for (const auto& hook : list_at(record, "hooks")) {
+    manifest += "---\n" + text_at(hook, "manifest") + "\n";
+  }
+  return manifest;
+}
+
+StringMap chart_files(const Json& record) {
+  StringMap files;
+  for (const char* list : {"chart.templates", "chart.files"}) {
+    for (const auto& file : list_at(record, list)) {
+      files[text_at(file, "name")] = from_base64(text_at(file, "data")).value_or("");
+    }
+  }
+  return files;
+}
+
+}  // namespace syncer::helm

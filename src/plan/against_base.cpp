@@ -1,0 +1,260 @@
+#include "comparison.hpp"
+#include "syncer/plan/planner.hpp"
+#include "syncer/util/files.hpp"
+
+namespace syncer::plan {
+namespace {
+
+// The change under review must not choose where a password or a client key goes.
+void use_logins_of(const chart::Repositories& trusted, chart::Repository& repository) {
+  chart::Repository from_base = chart::repository_at(trusted, repository.url);
+  if (from_base.password.is_set() || from_base.username.is_set() || from_base.key_file.is_set()) {
+    from_base.name = repository.name;
+    repository = from_base;
+    return;
+  }
+  for (auto* secret : {&repository.username, &repository.password}) {
+    if (secret->kind != values::SecretRef::Kind::literal) {
+      *secret = {};
+    }
+  }
+  repository.cert_file = repository.key_file = {};
+}
+
+Session::Source load_base(const git::Workspace& base, const manifest::Project& head,
+                          const Settings& settings, Strings& notes) {
+  auto loaded = Session::load(base, settings);
+  if (loaded) {
+    return std::move(*loaded);
+  }
+  if (base.tree->type(join_path(base.directory, manifest::kProjectFile)) != git::FileType::missing) {
+    const Error& error = loaded.error().front();
+    notes.push_back("the base does not load (" + to_string(error.where) + ": " + error.message +
+                    "), so every release is shown as new");
+  }
+  return {.project = {.name = head.name, .reach = {base.tree, {}}}};
+}
+
+// Lets the base commit stand where the clusters would, as if it had been fully applied.
+class BaseComparer {
+ public:
+  BaseComparer(Planned& planned, Session& base) : planned_(planned), head_(*planned.session), base_(base) {}
+
+  void run(const Choices& choices) {
+    head_.desired();
+    base_.desired();
+    imagine_clusters();
+    Plan& plan = planned_.plan = decide({.project = head_.project(),
+                                         .selection = head_.selection(),
+                                         .desired = head_.desired(),
+                                         .observed = planned_.observed,
+                                         .choices = choices});
+    std::vector<Comparison> comparisons(plan.steps.size());
+    parallel_for(plan.steps.size(), head_.settings().workers,
+                 [&](std::size_t index) { review(plan.steps[index], comparisons[index]); });
+    std::map<std::string, ServedApis> apis;
+    for (const auto& cluster : head_.selection().clusters) {
+      apis[cluster].declared = declared_capabilities(head_.project(), cluster);
+    }
+    warn(plan, comparisons, std::move(apis));
+  }
+
+ private:
+  [[nodiscard]] const Desired* old_inputs(const ReleaseId& id) const {
+    const auto* desired = find_in(base_.desired(), id);
+    return desired != nullptr && *desired ? &**desired : nullptr;
+  }
+
+  void imagine_installed(const ReleaseId& id, StringMap labels) {
+    const helm::Revision revision{.namespace_name = id.namespace_name, .name = id.name, .number = 1,
+                                  .status = "deployed", .labels = std::move(labels)};
+    planned_.observed[id.cluster].inventory.releases.emplace(id.in_cluster(), helm::Installed{revision, revision});
+  }
+
+  void imagine_clusters() {
+    for (const auto& cluster : head_.selection().clusters) {
+      planned_.observed.try_emplace(cluster);
+    }
+    std::vector<ReleaseId> removed;
+    for (const auto& [id, release] : base_.project().releases) {
+      if (!planned_.observed.contains(id.cluster) || release.options.state == manifest::State::absent) {
+        continue;
+      }
+      if (!release.is_present()) {
+        imagine_installed(id, {});
+        continue;
+      }
+      const Desired* old = old_inputs(id);
+      imagine_installed(id, state::to_labels({.owner = {base_.project().name, id.cluster},
+                                              .fingerprint = old == nullptr ? "" : old->fingerprint,
+                                              .revision = 1,
+                                              .verified = 1}));
+      Observed& observed = planned_.observed[id.cluster];
+      observed.record.releases[id.in_cluster()] = state::track(release);
+      observed.namespace_labels[id.namespace_name].insert(release.options.namespace_labels.begin(),
+                                                          release.options.namespace_labels.end());
+      if (!head_.selection().filtered && !head_.project().releases.contains(id)) {
+        removed.push_back(id);
+      }
+    }
+    parallel_for(removed.size(), head_.settings().workers, [&](std::size_t i) { render_before(removed[i]); });
+    for (const auto& id : removed) {
+      const auto& before = render_before(id);
+      planned_.observed[id.cluster].data[id.in_cluster()] = before ? data_lost_with(before->objects) : Strings{};
+    }
+    imagine_dependencies();
+  }
+
+  // Only a cluster could say that a dependency outside this run is missing.
+  void imagine_dependencies() {
+    const auto& selected = head_.selection().releases;
+    for (const auto& id : selected) {
+      for (const auto& dependency : head_.project().releases.at(id).depends_on) {
+        if (!selected.contains(dependency.id) || !head_.project().releases.at(dependency.id).is_present()) {
+          imagine_installed(dependency.id, {});
+        }
+      }
+    }
+  }
+
+  // Some charts refuse to render as an upgrade without `lookup`, so both sides render as installs.
+  const Result<Rendering>& render_before(const ReleaseId& id) {
+    return before_.get(id.text(), [&]() -> Result<Rendering> {
+      const auto* desired = find_in(base_.desired(), id);
+      if (desired == nullptr || !*desired) {
+        return desired == nullptr ? fail("the base does not manage it") : std::unexpected(desired->error());
+      }
+      Mask mask;
+      const Renderer renderer = TRY(Renderer::open(base_, base_.project().releases.at(id), **desired, mask));
+      return renderer.render(declared_capabilities(head_.project(), id.cluster), false);
+    });
+  }
+
+  void review(Step& step, Comparison& sides) {
+    const Desired* old = old_inputs(step.id);
+    if (old != nullptr) {
+      step.review.from = summary_of(old->pin);
+      sides.before.values = old->values.shown;
+      note_changed_settings(step, *old);
+    }
+    if (step.desired != nullptr) {
+      step.review.to = summary_of(step.desired->pin);
+      sides.after.values = step.desired->values.shown;
+    }
+    const bool leaving = step.action() == Action::uninstall;
+    if (!changes_objects(step) && !leaving) {
+      return;
+    }
+    sides.complete = leaving || render_new_side(step, sides);
+    if (step.exists() && sides.complete) {
+      const auto& before = render_before(step.id);
+      if (before) {
+        sides.before = *before;
+      } else {
+        sides.complete = false;
+        explain_gap(step, old, "the base", before.error());
+      }
+    }
+    describe(step, sides);
+  }
+
+  bool render_new_side(Step& step, Comparison& sides) {
+    const auto renderer = Renderer::open(head_, *step.release, *step.desired, sides.mask);
+    if (!renderer) {
+      step.review.error = renderer.error();
+      return false;
+    }
+    const auto render = [&] {
+      return renderer->render(declared_capabilities(head_.project(), step.id.cluster), false);
+    };
+    auto after = render();
+    if (after) {
+      render_after(sides, *renderer, std::move(*after), render);
+    } else if (step.desired->values.unread.empty() || !after.error().message.starts_with("helm: ")) {
+      step.review.error = after.error();
+    } else {
+      explain_gap(step, step.desired, "it", after.error());
+    }
+    return after.has_value();
+  }
+
+  static void explain_gap(Step& step, const Desired* side, const std::string& subject, const Error& cause) {
+    if (side != nullptr && !side->values.unread.empty()) {
+      step.review.warnings.push_back(
+          {.code = "needs-secrets",
+           .message = subject + " does not render without its secrets, so only chart and values are compared (" +
+                      cause.message + ")"});
+    } else {
+      step.review.notes.push_back(subject + " does not render, so objects are not compared (" + cause.message + ")");
+    }
+  }
+
+  // These change no object, or none that a render with placeholders shows.
+  void note_changed_settings(Step& step, const Desired& old) const {
+    if (step.desired == nullptr) {
+      return;
+    }
+    const auto for_each_change = [](const StringMap& before, const StringMap& after, const auto& say) {
+      StringMap all = before;
+      all.insert(after.begin(), after.end());
+      for (const auto& key : keys_of(all)) {
+        if (value_in(before, key) != value_in(after, key)) {
+          say(key, value_in(before, key), value_in(after, key));
+        }
+      }
+    };
+    Strings& notes = step.review.notes;
+    for_each_change(old.values.unread, step.desired->values.unread,
+                    [&](const std::string& label, const std::string& from, const std::string& to) {
+                      const char* change = to.empty() ? " is gone" : " changed";
+                      notes.push_back("the unread input " + label + (from.empty() ? " is new" : change));
+                    });
+    for_each_change(base_.project().releases.at(step.id).written_options, step.release->written_options,
+                    [&](const std::string& name, const std::string& from, const std::string& to) {
+                      notes.push_back(name + ": " + (from.empty() ? "(default)" : from) + " → " +
+                                      (to.empty() ? "(default)" : to));
+                    });
+  }
+
+  Planned& planned_;
+  Session& head_;
+  Session& base_;
+  Memo<Result<Rendering>> before_;
+};
+
+}  // namespace
+
+Result<Planned> plan_against_base(Session::Source source, const git::Workspace& base, const Settings& settings) {
+  Strings notes;
+  Session::Source old = load_base(base, source.project, settings, notes);
+  source.placeholders = old.placeholders = true;
+  for (auto& repository : source.project.repositories) {
+    use_logins_of(old.project.repositories, repository);
+  }
+  for (auto& [id, release] : source.project.releases) {
+    use_logins_of(old.project.repositories, release.chart.repository);
+  }
+  for (const auto& cluster : old.project.clusters) {
+    if (source.project.find_cluster(cluster.name) == nullptr) {
+      notes.push_back("the cluster " + cluster.name + " is gone from syncer.yaml; its releases keep running, unmanaged");
+    }
+  }
+  Planned planned;
+  planned.session = TRY(Session::open(std::move(source), settings));
+
+  const manifest::Selection& wanted = planned.session->selection();
+  manifest::Selection selection;
+  for (const auto& [id, release] : old.project.releases) {
+    if (wanted.filtered ? wanted.releases.contains(id) : contains(wanted.clusters, id.cluster)) {
+      selection.releases.insert(id);
+    }
+  }
+  Settings lenient = settings;
+  lenient.choices.locked = false;
+  Session base_session(std::move(old), lenient, std::move(selection));
+  BaseComparer(planned, base_session).run(settings.choices);
+  std::ranges::move(notes, std::back_inserter(planned.plan.notes));
+  return planned;
+}
+
+}  // namespace syncer::plan

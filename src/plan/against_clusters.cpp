@@ -1,0 +1,216 @@
+#include <algorithm>
+#include <future>
+
+#include "comparison.hpp"
+#include "syncer/plan/planner.hpp"
+
+namespace syncer::plan {
+namespace {
+
+// Helm renders, and only then finds that it cannot apply the objects yet.
+bool failed_after_rendering(const Error& error) {
+  const std::string message = lower(error.message);
+  return message.contains("no matches for kind") || message.contains("ownership metadata") ||
+         message.contains("cannot be imported");
+}
+
+// True if the chart mentions a kind that the cluster does not serve yet.
+bool add_new_kinds(kube::Resources& served, const kube::Resources& coming, const chart::Files& files) {
+  bool mentioned = false;
+  for (const auto& kind : coming) {
+    if (kube::find_resource(served, kind.api_version, kind.kind) == nullptr) {
+      served.push_back(kind);
+      mentioned = mentioned || std::ranges::any_of(files, [&](const auto& file) {
+                    return file.second.contains(kind.api_version);
+                  });
+    }
+  }
+  return mentioned;
+}
+
+class Reviewer {
+ public:
+  Reviewer(Planned& planned, Detail detail)
+      : session_(*planned.session), plan_(planned.plan), detail_(detail), comparisons_(plan_.steps.size()) {}
+
+  void run() {
+    parallel_for(plan_.steps.size(), session_.settings().workers, [&](std::size_t index) { review(index); });
+    std::map<std::string, ServedApis> apis;
+    for (const auto& step : plan_.steps) {
+      if (step.review.compared && !apis.contains(step.id.cluster)) {
+        const auto& resources = session_.clusters().resources(step.id.cluster);
+        apis[step.id.cluster] = {.resources = resources.value_or(kube::Resources{}),
+                                 .discovered = resources.has_value()};
+      }
+    }
+    warn(plan_, comparisons_, std::move(apis));
+  }
+
+ private:
+  void review(std::size_t index) {
+    reviewed_.get(std::to_string(index), [&] {
+      Step& step = plan_.steps[index];
+      if (step.desired != nullptr) {
+        step.review.to = summary_of(step.desired->pin);
+      }
+      if (auto done = compare(index); !done && step.action() != Action::hold) {
+        step.review.error = done.error();
+      }
+      if (detail_ == Detail::diffs && step.action() != Action::hold) {
+        describe(step, comparisons_[index]);
+      }
+      return true;
+    });
+  }
+
+  Result<> compare(std::size_t index) {
+    Step& step = plan_.steps[index];
+    Comparison& sides = comparisons_[index];
+    if (step.reason == Reason::in_sync && step.installed && step.desired != nullptr) {
+      step.review.from = summary_of(step.desired->pin);
+      step.review.from->revision = step.installed->latest.number;
+    }
+    if (step.action() == Action::none || step.reason == Reason::unreadable) {
+      return {};
+    }
+    const Link& link = *TRY(session_.clusters().link(step.id.cluster));
+    sides.mask = Mask(step.is_sensitive());
+    sides.mask.learn(step.id, step.desired);
+    if (step.installed && step.exists()) {
+      const Json record = TRY(helm::read_record(link.client, step.installed->effective));
+      sides.before = TRY(from_record(record));
+      step.review.from = sides.before.chart;
+      sides.mask.learn_chart(helm::chart_files(record));
+      sides.mask.learn_stored_values(sides.before.values, step.desired);
+    }
+    if (detail_ == Detail::versions) {
+      sides.before = {};
+      return {};
+    }
+    if (changes_objects(step)) {
+      TRY(render(index, link));
+    } else {
+      sides.after.values = sides.before.values;
+    }
+    sides.complete = changes_objects(step) || step.action() == Action::uninstall;
+    return {};
+  }
+
+  Result<> render(std::size_t index, const Link& link) {
+    Step& step = plan_.steps[index];
+    Comparison& sides = comparisons_[index];
+    const Renderer renderer = TRY(Renderer::open(session_, *step.release, *step.desired, sides.mask));
+    const helm::Change change = change_after(step.installed ? &step.installed->latest : nullptr);
+    std::function<Result<Rendering>()> how = [&] { return renderer.rehearse(change, link); };
+    auto rendering = how();
+    kube::Resources kinds = TRY(session_.clusters().resources(step.id.cluster));
+    const auto own = kinds_defined_by({.crds = renderer.crds().value_or(kube::Objects{})});
+    const bool has_new_kinds = add_new_kinds(kinds, own, renderer.files());
+    const bool awaits_kinds = add_new_kinds(kinds, kinds_of_dependencies(index), renderer.files());
+    if (awaits_kinds || (!rendering && (has_new_kinds || failed_after_rendering(rendering.error())))) {
+      how = [&, names = kube::capability_names(kinds)] {
+        return renderer.render({.kube_version = link.version, .api_versions = names}, step.exists());
+      };
+      const bool taken = !rendering && rendering.error().message.contains("imported");
+      rendering = TRY(how());
+      step.review.notes.emplace_back("rendered without `lookup`, because the cluster cannot take all its objects yet");
+      if (taken) {
+        warn_about_taken_objects(step, sides, *rendering, link, kinds);
+      }
+    }
+    render_after(sides, renderer, TRY(std::move(rendering)), how);
+    if (step.exists()) {
+      keep_comparable_crds(sides, renderer);
+    }
+    return {};
+  }
+
+  // The kinds that this plan will have added by the time that a step is applied.
+  kube::Resources kinds_of_dependencies(std::size_t index) {
+    kube::Resources kinds;
+    std::set<std::size_t> seen;
+    for (std::vector<std::size_t> ahead = plan_.needs[index]; !ahead.empty();) {
+      const std::size_t other = ahead.back();
+      ahead.pop_back();
+      if (other < plan_.steps.size() && seen.insert(other).second) {
+        review(other);
+        std::ranges::move(kinds_defined_by(comparisons_[other].after), std::back_inserter(kinds));
+        std::ranges::copy(plan_.needs[other], std::back_inserter(ahead));
+      }
+    }
+    return kinds;
+  }
+
+  // Helm stores no subcharts, so nothing is known about what their crds/ held before.
+  static void keep_comparable_crds(Comparison& sides, const Renderer& renderer) {
+    if (renderer.input().options.crds == manifest::Crds::skip) {
+      sides.before.crds.clear();
+    }
+    std::string own;
+    for (const auto& [path, content] : renderer.files()) {
+      own += path.starts_with("crds/") ? content : "";
+    }
+    for (const auto& [key, object] : sides.after.crds) {
+      if (!own.contains(key.name)) {
+        sides.before.crds.emplace(key, object);
+      }
+    }
+  }
+
+  static void warn_about_taken_objects(Step& step, const Comparison& sides, const Rendering& after,
+                                       const Link& link, const kube::Resources& kinds) {
+    for (const auto& [key, object] : after.objects) {
+      const auto* resource = kube::find_resource(kinds, text_at(object, "apiVersion"), key.kind);
+      if (resource == nullptr || sides.before.objects.contains(key)) {
+        continue;
+      }
+      const Json live = link.client.find(resource->path(key.namespace_name, key.name)).value_or(Json());
+      const StringMap marks = string_map_at(live, "metadata.annotations");
+      const std::string owner = value_in(marks, "meta.helm.sh/release-namespace") + "/" +
+                                value_in(marks, "meta.helm.sh/release-name");
+      if (!live.is_null() && owner != step.id.in_cluster()) {
+        step.review.warnings.push_back(
+            {.code = "shared-object",
+             .message = to_string(sides.mask.key(key)) +
+                        (owner == "/" ? " already exists outside any release"
+                                      : " also belongs to " + step.id.cluster + "/" + owner)});
+      }
+    }
+  }
+
+  Session& session_;
+  Plan& plan_;
+  Detail detail_;
+  std::vector<Comparison> comparisons_;
+  Memo<bool> reviewed_;
+};
+
+}  // namespace
+
+Result<Planned> plan_against_clusters(Session::Source source, const Settings& settings, Detail detail) {
+  Planned planned;
+  planned.session = TRY(Session::open(std::move(source), settings));
+  Session& session = *planned.session;
+  auto observing = std::async(std::launch::async, [&] { return observe(session); });
+  const DesiredReleases& desired = session.desired();
+  planned.observed = observing.get();
+  planned.plan = decide({.project = session.project(),
+                         .selection = session.selection(),
+                         .desired = desired,
+                         .observed = planned.observed,
+                         .choices = settings.choices});
+  Reviewer(planned, detail).run();
+  return planned;
+}
+
+lock::Lock lock_in_force(Session& session) {
+  lock::Lock lock = session.lock().value_or(lock::Lock{});
+  for (const auto& [id, desired] : session.desired()) {
+    if (desired) {
+      lock[id.text()] = desired->entry;
+    }
+  }
+  return lock;
+}
+
+}  // namespace syncer::plan

@@ -1,0 +1,115 @@
+#include "comparison.hpp"
+
+#include <thread>
+
+#include "syncer/chart/contents.hpp"
+#include "syncer/plan/diff.hpp"
+
+namespace syncer::plan {
+namespace {
+
+bool runs_now(const Step& step, const std::string& events) {
+  const bool is_test = events.starts_with("test") || events.contains(",test");
+  if (is_test && step.desired != nullptr && step.release->options.test) {
+    return true;
+  }
+  const std::string phase = step.action() == Action::uninstall ? "delete" : to_string(step.action());
+  return step.tracked.hooks && events.contains("-" + phase);
+}
+
+// A hook runs whether it changed or not.
+std::vector<ObjectChange> hooks_to_run(const Step& step, const Comparison& sides, const DiffContext& context) {
+  const bool leaving = step.action() == Action::uninstall;
+  std::vector<ObjectChange> hooks;
+  for (const auto& [key, object] : leaving ? sides.before.hooks : sides.after.hooks) {
+    if (!runs_now(step, hook_events(object))) {
+      continue;
+    }
+    kube::Objects before;
+    if (const Json* old = find_in(sides.before.hooks, key)) {
+      before[key] = *old;
+    }
+    auto changes = diff_objects(before, {{key, object}}, context);
+    hooks.push_back(changes.empty() || changes.front().diff.empty()
+                        ? ObjectChange{.key = sides.mask.key(key), .change = "none"}
+                        : std::move(changes.front()));
+    hooks.back().events = sides.mask.name(hook_events(object));
+  }
+  return hooks;
+}
+
+void note_crds(Step& step) {
+  if (!step.review.crds.empty() && step.action() == Action::upgrade) {
+    step.review.notes.emplace_back(
+        step.release->options.crds == manifest::Crds::update
+            ? "the changes in crds/ are applied, but no CRD is deleted"
+            : "the changes in crds/ are not applied, as helm never upgrades them; `crds: update` does");
+  }
+}
+
+}  // namespace
+
+bool changes_objects(const Step& step) {
+  return step.action() == Action::install ||
+         (step.action() == Action::upgrade && step.reason != Reason::unverified);
+}
+
+kube::Resources kinds_defined_by(const Rendering& rendering) {
+  kube::Resources kinds;
+  for (const auto* objects : {&rendering.crds, &rendering.objects, &rendering.hooks}) {
+    for (const auto& [key, object] : *objects) {
+      if (key.kind == "CustomResourceDefinition") {
+        std::ranges::move(kube::defined_by(object), std::back_inserter(kinds));
+      }
+    }
+  }
+  return kinds;
+}
+
+void render_after(Comparison& comparison, const Renderer& renderer, Rendering first,
+                  const std::function<Result<Rendering>()>& render_again) {
+  comparison.after = std::move(first);
+  comparison.defaults = chart::default_values(renderer.files());
+  if (!chart::may_render_differently(renderer.files(), renderer.input().values)) {
+    return;
+  }
+  // Timestamps count in seconds, so the second render starts in a later one.
+  std::this_thread::sleep_until(
+      std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()));
+  if (auto again = render_again()) {
+    comparison.again = std::move(*again);
+  }
+}
+
+void describe(Step& step, Comparison& comparison) {
+  auto& [mask, before, after, again, defaults, complete] = comparison;
+  Review& review = step.review;
+  for (const auto* objects : {&before.objects, &before.hooks, &after.objects, &after.hooks}) {
+    mask.learn_secrets(*objects);
+  }
+  if (complete) {
+    if (again) {
+      review.unstable = settle_unstable(before.objects, after.objects, again->objects, mask);
+      settle_unstable(before.hooks, after.hooks, again->hooks, mask);
+    }
+    const DiffContext context{.mask = mask,
+                              .versions = {{before.chart.version, after.chart.version},
+                                           {before.chart.app_version, after.chart.app_version}}};
+    review.compared = true;
+    review.objects = diff_objects(before.objects, after.objects, context);
+    review.hooks = hooks_to_run(step, comparison, context);
+    if (step.action() != Action::uninstall) {
+      review.images = diff_images(before.objects, after.objects, mask);
+      // Files in crds/ are not templates, so they hold no secret.
+      review.crds = diff_objects(before.crds, after.crds, {.mask = Mask()});
+      note_crds(step);
+    }
+  }
+  if (step.action() == Action::upgrade && review.objects.empty() && !mask.is_sensitive() && !review.error) {
+    for (const auto& line : diff_values(before.values, after.values)) {
+      review.values.push_back(mask.harmless(line));
+    }
+  }
+}
+
+}  // namespace syncer::plan

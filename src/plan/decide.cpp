@@ -1,0 +1,135 @@
+#include <algorithm>
+
+#include "decisions.hpp"
+
+namespace syncer::plan {
+namespace {
+
+using Positions = std::map<ReleaseId, std::size_t>;
+
+bool is_removal(const Step& step) {
+  return step.release == nullptr || step.release->options.state == manifest::State::absent;
+}
+
+Positions positions_of(const std::vector<Step>& steps) {
+  Positions positions;
+  for (const auto& step : steps) {
+    positions.emplace(step.id, positions.size());
+  }
+  return positions;
+}
+
+// Dependents come first. Edges recorded at different times could form a cycle; it is cut here.
+std::vector<Step> dependents_first(std::vector<Step> removals) {
+  const Positions positions = positions_of(removals);
+  manifest::Edges needs(removals.size());
+  for (const auto& step : removals) {
+    for (const auto& name : step.tracked.depends_on) {
+      if (const auto* dependency = find_in(positions, manifest::id_on(step.id.cluster, name))) {
+        needs[*dependency].push_back(positions.at(step.id));
+      }
+    }
+  }
+  std::vector<Step> ordered;
+  for (const auto index : manifest::order_nodes(needs).order) {
+    ordered.push_back(std::move(removals[index]));
+  }
+  return ordered;
+}
+
+void add_steps(const Situation& situation, const std::string& cluster,
+               const std::vector<const manifest::Release*>& order, Plan& plan) {
+  std::vector<Step> removals;
+  for (const auto* release : order) {
+    if (release->id.cluster == cluster && situation.selection.releases.contains(release->id)) {
+      Step step = decide_declared(situation, *release);
+      (is_removal(step) ? removals : plan.steps).push_back(std::move(step));
+    }
+  }
+  std::ranges::move(decide_removed(situation, cluster), std::back_inserter(removals));
+  std::ranges::move(dependents_first(std::move(removals)), std::back_inserter(plan.steps));
+}
+
+void link_releases(const Situation& situation, Plan& plan) {
+  const Positions positions = positions_of(plan.steps);
+  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
+    const Step& step = plan.steps[index];
+    const std::string& cluster = step.id.cluster;
+    if (!is_removal(step)) {
+      for (const auto& dependency : step.release->depends_on) {
+        if (const auto* other = find_in(positions, dependency.id); other != nullptr && !dependency.external) {
+          plan.needs[index].push_back(*other);
+        }
+      }
+    }
+    // An uninstall waits for whatever depended on the release when it was last applied.
+    const auto& record = situation.observed.at(cluster).record.releases;
+    for (const auto& name : is_removal(step) ? step.tracked.depends_on
+                                             : value_in(record, step.id.in_cluster()).depends_on) {
+      const auto* other = find_in(positions, manifest::id_on(cluster, name));
+      if (other != nullptr && *other > index && plan.steps[*other].action() == Action::uninstall) {
+        plan.needs[*other].push_back(index);
+      }
+    }
+  }
+}
+
+// Each cluster has two gates: one after its declared releases, for pruning, and one at its end.
+void link_clusters(const Situation& situation, const Strings& clusters, Plan& plan) {
+  std::map<std::string, std::size_t> ends;
+  for (const auto& cluster : clusters) {
+    const std::size_t declared = plan.needs.size();
+    const std::size_t end = ends[cluster] = declared + 1;
+    plan.gates.push_back({.name = "the declared releases of " + cluster});
+    plan.gates.push_back({.name = "cluster " + cluster, .blocked = situation.observed.at(cluster).error.has_value()});
+    plan.needs.resize(end + 1);
+    plan.needs[end].push_back(declared);
+
+    std::vector<std::size_t> earlier;
+    for (const auto& name : manifest::clusters_before(situation.project, cluster)) {
+      if (const auto* gate = find_in(ends, name)) {
+        earlier.push_back(*gate);
+      } else {
+        plan.notes.push_back(cluster + " is after " + name + ", which is not in this run, so it does not wait for it");
+      }
+    }
+    for (std::size_t index = 0; index < plan.steps.size(); ++index) {
+      const Step& step = plan.steps[index];
+      if (step.id.cluster != cluster) {
+        continue;
+      }
+      std::ranges::copy(earlier, std::back_inserter(plan.needs[index]));
+      if (!is_removal(step)) {
+        plan.needs[declared].push_back(index);
+      } else if (step.action() == Action::uninstall) {
+        plan.needs[end].push_back(index);
+      }
+      if (step.reason == Reason::removed) {
+        plan.needs[index].push_back(declared);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Plan decide(const Situation& situation) {
+  Strings clusters = manifest::cluster_order(situation.project);
+  std::erase_if(clusters, [&](const auto& name) { return !contains(situation.selection.clusters, name); });
+  const auto order = manifest::release_order(situation.project);
+  Plan plan;
+  for (const auto& cluster : clusters) {
+    const auto before = plan.steps.size();
+    add_steps(situation, cluster, order, plan);
+    if (const auto& error = situation.observed.at(cluster).error; error && plan.steps.size() == before) {
+      plan.errors.push_back(*error);
+    }
+  }
+  guard_uninstalls(situation, plan.steps);
+  plan.needs.resize(plan.steps.size());
+  link_releases(situation, plan);
+  link_clusters(situation, clusters, plan);
+  return plan;
+}
+
+}  // namespace syncer::plan

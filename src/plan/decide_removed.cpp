@@ -1,0 +1,148 @@
+#include <algorithm>
+
+#include "decisions.hpp"
+
+namespace syncer::plan {
+namespace {
+
+constexpr const char* kMarkAbsent = "to remove it, declare it with `state: absent`";
+
+// True if another entry for the same server declares the release, and will take it over.
+Result<bool> changes_hands(const Situation& situation, const ReleaseId& id) {
+  for (const auto& [other, same] : situation.observed.at(id.cluster).same_server) {
+    if (situation.project.releases.contains({other, id.namespace_name, id.name}) &&
+        TRY(explain(same, "cannot tell whether it moved to " + quote(other)))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void judge(const Situation& situation, Step& step, const helm::Revision& latest) {
+  const Observed& observed = situation.observed.at(step.id.cluster);
+  const std::string name = step.id.in_cluster();
+  const Result<bool> moved = changes_hands(situation, step.id);
+  const Result<Strings>& data = observed.data.at(name);
+  if (moved == true) {
+    step.reason = Reason::orphaned;
+  } else if (step.tracked.protect) {
+    step.reason = Reason::is_protected;
+  } else if (!situation.project.prune) {
+    step.reason = Reason::prune_off;
+  } else if (!moved) {
+    step.hold(Reason::prune_deferred, moved.error());
+  } else if (!observed.record.releases.contains(name)) {
+    step.hold(Reason::prune_deferred,
+              {.message = "the sync record does not know this release, so it may have been protected",
+               .hint = kMarkAbsent});
+  } else if (latest.is_unfinished()) {
+    step.hold(Reason::busy, busy_error(latest));
+  } else if (!data) {
+    step.hold(Reason::unreadable, data.error());
+  } else if (!data->empty()) {
+    step.hold(Reason::holds_data, {.message = "uninstalling would delete " + join(*data, ", "),
+                                   .hint = std::string(kMarkAbsent) + "; to keep it, with `state: orphan`"});
+  } else {
+    step.reason = Reason::removed;
+  }
+}
+
+void apply_limit(const Situation& situation, std::vector<Step>& steps) {
+  const int limit = situation.choices.prune_limit.value_or(situation.project.prune_limit);
+  const auto count = std::ranges::count(steps, Reason::removed, &Step::reason);
+  for (auto& step : steps) {
+    if (step.reason == Reason::removed && situation.project.releases.empty()) {
+      step.hold(Reason::prune_limit, {.message = "the project declares no release at all",
+                                      .hint = std::string("check `include`; ") + kMarkAbsent});
+    } else if (step.reason == Reason::removed && count > limit) {
+      step.hold(Reason::prune_limit,
+                {.message = "this sync would prune " + count_of(static_cast<std::size_t>(count), "release") +
+                            ", and the limit is " + std::to_string(limit),
+                 .hint = "raise pruneLimit or --prune-limit, or declare them with `state: absent`"});
+    }
+  }
+}
+
+void defer_behind_errors(std::vector<Step>& steps) {
+  std::map<std::string, ReleaseId> troubled;
+  for (const auto& step : steps) {
+    if (step.release != nullptr && step.error) {
+      troubled.emplace(step.id.cluster, step.id);
+    }
+  }
+  for (auto& step : steps) {
+    if (const ReleaseId* cause = find_in(troubled, step.id.cluster);
+        cause != nullptr && step.reason == Reason::removed) {
+      step.hold(Reason::prune_deferred, {.message = "it stays while " + cause->text() + " is held",
+                                         .hint = "mend that release; it may be the replacement"});
+    }
+  }
+}
+
+// What an undeclared release that stays still needs, stays too.
+void keep_dependencies(const Situation& situation, std::vector<Step>& steps) {
+  std::map<ReleaseId, Step*> leaving;
+  for (auto& step : steps) {
+    if (step.action() == Action::uninstall) {
+      leaving[step.id] = &step;
+    }
+  }
+  std::vector<ReleaseId> staying;
+  for (const auto& [cluster, observed] : situation.observed) {
+    for (const auto& name : keys_of(observed.record.releases)) {
+      const ReleaseId id = manifest::id_on(cluster, name);
+      const auto* declared = find_in(situation.project.releases, id);
+      const auto* installed = find_in(observed.inventory.releases, name);
+      const bool exists = installed == nullptr ? observed.inventory.unreadable.contains(id.namespace_name)
+                                               : !installed->latest.is_gone();
+      if (exists && !leaving.contains(id) &&
+          (declared == nullptr || declared->options.state == manifest::State::absent)) {
+        staying.push_back(id);
+      }
+    }
+  }
+  while (!staying.empty()) {
+    const ReleaseId user = staying.back();
+    staying.pop_back();
+    const auto& record = situation.observed.at(user.cluster).record;
+    for (const auto& name : value_in(record.releases, user.in_cluster()).depends_on) {
+      if (auto needed = leaving.extract(manifest::id_on(user.cluster, name))) {
+        needed.mapped()->hold(Reason::prune_deferred,
+                              {.message = user.text() + " depends on it, and stays",
+                               .hint = "remove that release too, or declare it with `state: orphan`"});
+        staying.push_back(needed.key());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Step> decide_removed(const Situation& situation, const std::string& cluster) {
+  const Observed& observed = situation.observed.at(cluster);
+  std::vector<Step> steps;
+  for (const auto& name : keys_of(observed.data)) {
+    const helm::Installed& installed = observed.inventory.releases.at(name);
+    steps.push_back({.id = manifest::id_on(cluster, name),
+                     .installed = installed,
+                     .tracked = value_in(observed.record.releases, name)});
+    judge(situation, steps.back(), installed.latest);
+  }
+  for (const auto& [name, tracked] : observed.record.releases) {
+    const ReleaseId id = manifest::id_on(cluster, name);
+    const Error* cause = find_in(observed.inventory.unreadable, id.namespace_name);
+    if (cause != nullptr && !situation.selection.filtered && !situation.project.releases.contains(id)) {
+      steps.push_back({.id = id, .tracked = tracked});
+      steps.back().hold(Reason::unreadable, *cause);
+    }
+  }
+  return steps;
+}
+
+void guard_uninstalls(const Situation& situation, std::vector<Step>& steps) {
+  apply_limit(situation, steps);
+  defer_behind_errors(steps);
+  keep_dependencies(situation, steps);
+}
+
+}  // namespace syncer::plan

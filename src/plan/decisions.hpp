@@ -1,0 +1,19 @@
+#pragma once
+
+#include "syncer/plan/plan.hpp"
+
+/// The parts of decide().
+namespace syncer::plan {
+
+/// The step for a release that the project declares, in any state.
+[[nodiscard]] Step decide_declared(const Situation& situation, const manifest::Release& release);
+
+/// Steps for a cluster's releases that git no longer declares, each judged by itself.
+[[nodiscard]] std::vector<Step> decide_removed(const Situation& situation, const std::string& cluster);
+
+/// Holds back the uninstalls that are safe by themselves, but not beside the other steps.
+void guard_uninstalls(const Situation& situation, std::vector<Step>& steps);
+
+[[nodiscard]] Error busy_error(const helm::Revision& revision);
+
+}  // namespace syncer::plan

@@ -1,0 +1,138 @@
+#include "syncer/plan/observed.hpp"
+#include "syncer/plan/session.hpp"
+
+namespace syncer::plan {
+namespace {
+
+std::set<std::string> namespaces_of(const Session& session, const std::string& cluster,
+                                    const state::Record& record) {
+  std::set<std::string> names;
+  for (const auto& [id, release] : session.project().releases) {
+    if (id.cluster == cluster) {
+      names.insert(id.namespace_name);
+      for (const auto& dependency : release.depends_on) {
+        names.insert(dependency.id.namespace_name);
+      }
+    }
+  }
+  for (const auto& name : keys_of(record.releases)) {
+    names.insert(manifest::id_on(cluster, name).namespace_name);
+  }
+  return names;
+}
+
+// A failed upgrade leaves objects of both revisions.
+Result<Strings> data_of(const kube::Client& client, const helm::Installed& installed) {
+  kube::Objects objects;
+  for (const auto* revision : {&installed.latest, &installed.effective}) {
+    const Json record = TRY(helm::read_record(client, *revision));
+    objects.merge(TRY(kube::parse_objects(text_at(record, "manifest"), revision->namespace_name)));
+    if (installed.latest.number == installed.effective.number) {
+      break;
+    }
+  }
+  return data_lost_with(objects);
+}
+
+Result<bool> is_same_server(Session& session, const std::string& here, const std::string& other) {
+  Clusters& clusters = session.clusters();
+  const kube::Client& client = TRY(clusters.link(here))->client;
+  const manifest::Project& project = session.project();
+  if (const auto& declared = project.find_cluster(other)->uid; !declared.empty() && clusters.uid(here)) {
+    return clusters.uid(here) == declared;
+  }
+  const auto connection = clusters.connection(other);
+  if (connection && connection->server() == client.connection().server()) {
+    return true;
+  }
+  if (connection && clusters.uid(here) && clusters.uid(other)) {
+    return clusters.uid(here) == clusters.uid(other);
+  }
+  // An agent that knows only its own cluster can still see whether the other entry syncs here.
+  const state::Record record = TRY(state::read_record(
+      client, {.namespace_name = project.state_namespace, .owner = {project.name, other}}));
+  if (record.resource_version.empty() && connection) {
+    TRY(clusters.link(other));
+  }
+  return !record.resource_version.empty();
+}
+
+void ask_about_twins(Session& session, const ReleaseId& id, Observed& observed) {
+  for (const auto& other : session.project().clusters) {
+    if (other.name != id.cluster && !observed.same_server.contains(other.name) &&
+        session.project().releases.contains({other.name, id.namespace_name, id.name})) {
+      observed.same_server[other.name] = is_same_server(session, id.cluster, other.name);
+    }
+  }
+}
+
+Result<Observed> observe_cluster(Session& session, const std::string& cluster) {
+  const manifest::Project& project = session.project();
+  const kube::Client& client = TRY(session.clusters().link(cluster))->client;
+  const state::Owner us{.project = project.name, .cluster = cluster};
+  const std::string context = "cluster " + quote(cluster);
+  Observed observed;
+  observed.record = TRY(explain(state::read_record(client, {project.state_namespace, us}), context));
+  observed.inventory = TRY(explain(
+      helm::take_inventory(client, namespaces_of(session, cluster, observed.record)), context));
+
+  for (const auto& [name, installed] : observed.inventory.releases) {
+    const ReleaseId id = manifest::id_on(cluster, name);
+    if (!session.selection().filtered && state::read_marks(installed.latest).owner == us &&
+        !installed.latest.is_gone() && !project.releases.contains(id)) {
+      observed.data[name] = data_of(client, installed);
+      ask_about_twins(session, id, observed);
+    }
+  }
+  for (const auto& id : session.selection().releases) {
+    if (id.cluster == cluster && !project.releases.at(id).options.namespace_labels.empty() &&
+        !observed.namespace_labels.contains(id.namespace_name)) {
+      // If it cannot be read, applying the labels reports why.
+      const auto object = client.find(kube::core_path("", "namespaces", id.namespace_name));
+      observed.namespace_labels[id.namespace_name] =
+          string_map_at(object.value_or(Json()), "metadata.labels");
+    }
+  }
+  return observed;
+}
+
+}  // namespace
+
+Strings data_lost_with(const kube::Objects& objects) {
+  Strings lost;
+  for (const auto& [key, object] : objects) {
+    if (lower(trim(text_at(member(at(object, "metadata.annotations"), "helm.sh/resource-policy")))) == "keep") {
+      continue;
+    }
+    if (contains({"PersistentVolumeClaim", "CustomResourceDefinition", "Namespace"}, key.kind)) {
+      lost.push_back(to_string(key));
+    } else if (text_at(object, "spec.persistentVolumeClaimRetentionPolicy.whenDeleted") == "Delete" &&
+               !list_at(object, "spec.volumeClaimTemplates").empty()) {
+      lost.push_back("the PersistentVolumeClaims of " + to_string(key));
+    }
+  }
+  return lost;
+}
+
+Observations observe(Session& session) {
+  const Strings& names = session.selection().clusters;
+  Observations all;
+  for (const auto& name : names) {
+    all.try_emplace(name);
+  }
+  parallel_for(names.size(), static_cast<int>(names.size()), [&](std::size_t index) {
+    auto seen = observe_cluster(session, names[index]);
+    all.at(names[index]) = seen ? std::move(*seen) : Observed{.error = seen.error()};
+  });
+  // Two entries of this run may be one server, and must not both install one release there.
+  for (auto& [here, observed] : all) {
+    for (const auto& other : names) {
+      if (other != here && !observed.error && !all.at(other).error && !observed.same_server.contains(other)) {
+        observed.same_server[other] = is_same_server(session, here, other);
+      }
+    }
+  }
+  return all;
+}
+
+}  // namespace syncer::plan

@@ -1,0 +1,108 @@
+#include "syncer/plan/session.hpp"
+#include "syncer/util/encoding.hpp"
+#include "syncer/values/sops.hpp"
+
+namespace syncer::plan {
+namespace {
+
+using Kind = values::Layer::Kind;
+
+// Label values hold at most 63 characters.
+constexpr std::size_t kFingerprintLength = 48;
+
+std::unexpected<Error> lock_is_behind(const manifest::Release& release, const Desired& desired) {
+  return fail_at(release.where,
+                 "--locked is set, and syncer.lock is behind (" +
+                     to_string(desired.lock_behind.front()) + ")",
+                 "run `syncer lock` and commit syncer.lock");
+}
+
+}  // namespace
+
+// Clusters remember this hash. A change to its recipe would upgrade every release.
+std::string fingerprint_of(const manifest::Options& options, const Desired& desired) {
+  Json inputs = {{"chart", desired.pin.content_id()},
+                 {"values", sha256_hex(values::canonical(desired.values.values))}};
+  if (const auto& renderer = options.post_renderer; !renderer.command.empty()) {
+    inputs["postRenderer"] = {
+        {"program", renderer.file.empty() ? renderer.command : digest_of(desired.renderer_script)},
+        {"args", renderer.arguments}};
+  }
+  if (options.crds != manifest::Crds::create) {
+    inputs["crds"] = options.crds == manifest::Crds::skip ? "skip" : "update";
+  }
+  if (!desired.values.unread.empty()) {
+    inputs["unread"] = desired.values.unread;
+  }
+  return sha256_hex(dump(inputs)).substr(0, kFingerprintLength);
+}
+
+Result<std::optional<std::string>> Session::read_sensitive(const values::Layer& layer,
+                                                           const std::string& cluster) {
+  if (layer.kind == Kind::set_sensitive) {
+    return TRY(clusters_.read_secret(cluster, layer.secret));
+  }
+  if (layer.kind == Kind::sops) {
+    return TRY(decrypted_.get(layer.label, [&] { return values::decrypt_sops(layer.text, layer.label.substr(5)); }));
+  }
+  const bool is_secret = layer.kind == Kind::secret;
+  const auto text = TRY(clusters_.read_key(cluster, layer.object, is_secret));
+  if (!text && !layer.optional) {
+    return missing_key(layer.object, is_secret);
+  }
+  return text.value_or("");
+}
+
+values::LayerReader Session::layer_reader(const ReleaseId& id, const StringMap& url_digests) {
+  return [this, id, url_digests](const values::Layer& layer) -> Result<std::optional<std::string>> {
+    if (layer.kind == Kind::url) {
+      return TRY(store_.fetch_url(layer.text, value_in(url_digests, layer.text), secret_reader(id.cluster)));
+    }
+    if (source_.placeholders) {
+      return std::nullopt;
+    }
+    return read_sensitive(layer, id.cluster);
+  };
+}
+
+Result<Desired> Session::prepare(const manifest::Release& release) {
+  const lock::Entry* locked = lock() ? find_in(*lock(), release.id.text()) : nullptr;
+  lock::Resolved resolved = TRY(resolver().resolve(release, locked, {.may_choose = !lock()}));
+  Desired desired{.pin = std::move(resolved.pin), .entry = std::move(resolved.entry)};
+  if (lock() || settings_.choices.locked) {
+    desired.lock_behind = lock::moves(release.id.text(), locked, &desired.entry);
+  }
+  if (settings_.choices.locked && !desired.lock_behind.empty()) {
+    return lock_is_behind(release, desired);
+  }
+  if (const auto& renderer = release.options.post_renderer; !renderer.command.empty()) {
+    TRY(project().reach.check_program(renderer.command, renderer.where));
+    if (!renderer.file.empty()) {
+      desired.renderer_script =
+          TRY(project().reach.read(values::FileRef{.path = renderer.file, .where = renderer.where}));
+    }
+  }
+  desired.values = TRY(values::compose(release.values, layer_reader(release.id, desired.entry.values_urls)));
+  desired.fingerprint = fingerprint_of(release.options, desired);
+  return desired;
+}
+
+const DesiredReleases& Session::desired() {
+  if (desired_) {
+    return *desired_;
+  }
+  DesiredReleases& all = desired_.emplace();
+  std::vector<DesiredReleases::iterator> slots;
+  for (const auto& id : selection_.releases) {
+    if (project().releases.at(id).is_present()) {
+      slots.push_back(all.try_emplace(id).first);
+    }
+  }
+  parallel_for(slots.size(), settings_.workers, [&](std::size_t index) {
+    const manifest::Release& release = project().releases.at(slots[index]->first);
+    slots[index]->second = explain(prepare(release), "", release.where);
+  });
+  return all;
+}
+
+}  // namespace syncer::plan

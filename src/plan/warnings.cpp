@@ -1,0 +1,148 @@
+#include <algorithm>
+
+#include "comparison.hpp"
+#include "hazards.hpp"
+#include "syncer/chart/version.hpp"
+
+namespace syncer::plan {
+namespace {
+
+void add(Step& step, const char* code, std::string message) {
+  step.review.warnings.push_back({.code = code, .message = std::move(message)});
+}
+
+void warn_about_versions(Step& step) {
+  const Review& review = step.review;
+  if (step.action() != Action::upgrade || !review.from || !review.to || review.from->name != review.to->name) {
+    return;
+  }
+  const auto from = chart::parse_version(review.from->version);
+  const auto to = chart::parse_version(review.to->version);
+  const std::string move = review.to->name + " " + review.from->version + " → " + review.to->version;
+  if (from && to && *to < *from) {
+    add(step, "downgrade", "the chart goes back: " + move);
+  } else if (from && to && to->major > from->major) {
+    add(step, "major-version", "a new major version of the chart: " + move);
+  }
+}
+
+void warn_about_decision(Step& step) {
+  if (step.action() == Action::uninstall) {
+    add(step, "uninstall", "the release will be uninstalled");
+  } else if (step.action() == Action::hold && (step.release == nullptr || step.reason == Reason::is_protected ||
+                                               step.reason == Reason::prune_deferred)) {
+    const char* by_choice = step.reason == Reason::prune_off ? "prune is off" : "it is protected";
+    add(step, "prune-held", "it will not be uninstalled: " + (step.error ? step.error->message : by_choice));
+  }
+  if (step.desired != nullptr && !step.desired->lock_behind.empty()) {
+    Strings subjects;
+    for (const auto& move : step.desired->lock_behind) {
+      subjects.push_back(move.subject);
+    }
+    add(step, "lock-behind", "syncer.lock is behind (" + join(subjects, ", ") + "); run `syncer lock`");
+  }
+}
+
+void warn_about_objects(Step& step, const Comparison& sides, const ServedApis& apis) {
+  kube::Objects removed;
+  for (const auto& [key, object] : sides.before.objects) {
+    const Json* now = find_in(sides.after.objects, key);
+    if (now == nullptr) {
+      removed[sides.mask.key(key)] = object;
+    } else if (const Strings fields = immutable_edits(key.kind, object, *now); !fields.empty()) {
+      add(step, "immutable-field",
+          to_string(sides.mask.key(key)) + ": " + join(fields, ", ") +
+              " cannot be changed, so the upgrade will fail unless the object is deleted first");
+    }
+  }
+  if (const Strings lost = data_lost_with(removed); !lost.empty()) {
+    add(step, "deletes-data", "this deletes " + join(lost, ", "));
+  }
+  for (const auto* objects : {&sides.after.objects, &sides.after.hooks}) {
+    for (const auto& [key, object] : *objects) {
+      if (const auto cause = why_unserved(text_at(object, "apiVersion"), key.kind, apis); !cause.empty()) {
+        add(step, "unserved-api", to_string(sides.mask.key(key)) + ": " + sides.mask.harmless(cause));
+      }
+    }
+  }
+}
+
+// Helm has no rename: the old release is uninstalled, with its data, and a new one installed.
+void warn_about_renames(Plan& plan) {
+  for (auto& old : plan.steps) {
+    const bool leaves = old.exists() && (old.release == nullptr || old.reason == Reason::marked_absent);
+    if (!leaves || old.reason == Reason::orphaned) {
+      continue;
+    }
+    const auto successor = std::ranges::find_if(plan.steps, [&](const Step& step) {
+      return step.action() == Action::install && step.id.cluster == old.id.cluster &&
+             (step.id.name == old.id.name ||
+              (step.id.namespace_name == old.id.namespace_name && old.review.from && step.review.to &&
+               step.review.to->name == old.review.from->name));
+    });
+    if (successor != plan.steps.end()) {
+      add(old, "rename",
+          std::string("this looks like a ") + (successor->id.name == old.id.name ? "move" : "rename") + " to " +
+              successor->id.text() + ", which is a new release: nothing carries over");
+    }
+  }
+}
+
+void warn_about_shared_objects(Plan& plan, const std::vector<Comparison>& comparisons) {
+  std::map<std::pair<std::string, kube::ObjectKey>, std::size_t> claims;
+  // A release that is pruned holds its objects until all others are in.
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    if (plan.steps[i].release == nullptr) {
+      for (const auto& entry : comparisons[i].before.objects) {
+        claims.emplace(std::pair(plan.steps[i].id.cluster, entry.first), i);
+      }
+    }
+  }
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    Step& step = plan.steps[i];
+    for (const auto& entry : comparisons[i].after.objects) {
+      const auto [claim, is_first] = claims.emplace(std::pair(step.id.cluster, entry.first), i);
+      const std::string title = to_string(comparisons[i].mask.key(entry.first));
+      const bool said = std::ranges::any_of(step.review.warnings, [&](const Warning& warning) {
+        return warning.code == "shared-object" && warning.message.starts_with(title + " ");
+      });
+      if (!is_first && !said) {
+        add(step, "shared-object", title + " also belongs to " + plan.steps[claim->second].id.text());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+const Strings& warning_codes() {
+  static const Strings codes = {"uninstall",     "rename",      "deletes-data",  "immutable-field",
+                                "major-version", "downgrade",   "shared-object", "unserved-api",
+                                "prune-held",    "values-typo", "lock-behind",   "needs-secrets"};
+  return codes;
+}
+
+void warn(Plan& plan, const std::vector<Comparison>& comparisons, std::map<std::string, ServedApis> apis) {
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    std::ranges::move(kinds_defined_by(comparisons[i].after),
+                      std::back_inserter(apis[plan.steps[i].id.cluster].resources));
+  }
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    Step& step = plan.steps[i];
+    const Comparison& sides = comparisons[i];
+    warn_about_decision(step);
+    warn_about_versions(step);
+    if (sides.complete) {
+      warn_about_objects(step, sides, apis[step.id.cluster]);
+    }
+    if (step.desired != nullptr) {
+      for (auto& typo : near_misses(step.desired->values.shown, sides.before.values, sides.defaults)) {
+        add(step, "values-typo", std::move(typo));
+      }
+    }
+  }
+  warn_about_renames(plan);
+  warn_about_shared_objects(plan, comparisons);
+}
+
+}  // namespace syncer::plan

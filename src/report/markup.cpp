@@ -1,0 +1,53 @@
+#include "markup.hpp"
+
+#include "syncer/util/strings.hpp"
+
+namespace syncer::report::markup {
+namespace {
+
+constexpr std::string_view kZeroWidthSpace = "&#8203;";
+
+std::string one_line(std::string_view foreign) {
+  return replace_all(printable(foreign), "\n", " ");
+}
+
+std::string backticks_beyond(std::string_view content, std::string start) {
+  while (content.contains(start)) {
+    start += '`';
+  }
+  return start;
+}
+
+}  // namespace
+
+std::string text(std::string_view foreign) {
+  std::string escaped;
+  for (const char c : one_line(foreign)) {
+    if (std::string_view("\\`*_[]<>|~&$!").contains(c)) {
+      escaped += '\\';
+    }
+    escaped += c;
+    if (c == '@' || c == '#') {
+      escaped += kZeroWidthSpace;
+    }
+  }
+  const std::string gap(kZeroWidthSpace);
+  return replace_all(replace_all(escaped, "://", ":" + gap + "//"), "www.", "www" + gap + ".");
+}
+
+std::string code(std::string_view foreign) {
+  const std::string content = one_line(foreign);
+  // Renderers disagree on a bar or a backslash inside code in a table.
+  if (content.empty() || content.find_first_of("`|\\") != std::string::npos) {
+    return text(foreign);
+  }
+  return "`" + content + "`";
+}
+
+std::string fence(std::string_view foreign, std::string_view language) {
+  const std::string content = printable(trim_end(foreign, "\n"));
+  const std::string ticks = backticks_beyond(content, "```");
+  return ticks + std::string(language) + "\n" + content + "\n" + ticks + "\n";
+}
+
+}  // namespace syncer::report::markup

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "syncer/report/plan.hpp"
+#include "wording.hpp"
+
+namespace syncer::report {
+namespace {
+
+using apply::Verdict;
+
+Colour colour_of(std::string_view line) {
+  static const std::map<std::string, Colour> colours = {
+      {"+", Colour::green}, {"-", Colour::red}, {"~", Colour::yellow}, {"!", Colour::red}};
+  return value_in(colours, std::string(line.substr(0, 1)));
+}
+
+std::string warnings_text(const plan::Plan& plan, const Style& style) {
+  std::string text;
+  for (const auto& step : plan.steps) {
+    for (const auto& [code, message] : step.review.warnings) {
+      text += style.paint(Colour::yellow, "warning[" + code + "]") + " " +
+              printable(step.id.text() + ": " + replace_all(message, "\n", "\n    ")) + "\n";
+    }
+  }
+  for (const auto& note : plan.notes) {
+    text += style.paint(Colour::cyan, "note:") + " " + printable(note) + "\n";
+  }
+  for (const auto& error : plan.errors) {
+    text += style.paint(Colour::red, to_string(error)) + "\n";
+  }
+  return text.empty() ? text : text + "\n";
+}
+
+std::string step_text(const plan::Step& step, const Style& style, bool brief) {
+  constexpr std::array kSigns = {"+", "~", "-", "=", "!"};
+  const std::string sign = kSigns.at(static_cast<std::size_t>(step.action()));
+  std::string body;
+  const auto fact = [&](const char* name, const std::string& value) {
+    body += value.empty() ? "" : style.paint(Colour::dim, name) + "  " + printable(value) + "\n";
+  };
+  if (step.has_work()) {
+    fact("chart", chart_move(step.review));
+    fact("app  ", app_move(step.review));
+  }
+  for (const auto& image : step.review.images) {
+    fact("image", image_move(image));
+  }
+  if (const Error* error = error_of(step)) {
+    for (const auto& line : split_lines(to_string(*error))) {
+      body += style.paint(Colour::red, line) + "\n";
+    }
+  }
+  for (const auto& section : sections(step.review)) {
+    body += style.paint(colour_of(section.sign), section.sign) + " " + style.paint(Colour::bold, section.title) + "\n";
+    for (const auto& line : brief ? Strings{} : section.diff) {
+      body += "    " + style.paint(colour_of(line), trim_end(line, " ")) + "\n";
+    }
+  }
+  for (const auto& remark : remarks(step)) {
+    body += style.paint(Colour::dim, "(" + remark + ")") + "\n";
+  }
+  return style.paint(colour_of(sign), sign + " " + to_string(step.action())) + " " +
+         style.paint(Colour::bold, step.id.text()) + " (" + to_string(step.reason) + ")\n" + indent(body, "    ") + "\n";
+}
+
+}  // namespace
+
+std::string plan_text(const plan::Plan& plan, const Style& style, bool brief) {
+  std::string text = warnings_text(plan, style);
+  for (const auto& step : plan.steps) {
+    text += is_noteworthy(step) ? step_text(step, style, brief) : "";
+  }
+  return text + style.paint(Colour::bold, "Plan: " + plan_counts(plan) + ".") + "\n";
+}
+
+std::string result_counts(const apply::Outcomes& outcomes) {
+  Strings parts;
+  for (const auto verdict : {Verdict::ok, Verdict::failed, Verdict::skipped, Verdict::held, Verdict::unchanged}) {
+    if (const auto count = std::ranges::count(outcomes, verdict, &apply::Outcome::verdict); count > 0) {
+      parts.push_back(std::to_string(count) + " " + to_string(verdict));
+    }
+  }
+  return parts.empty() ? "no releases" : join(parts, ", ");
+}
+
+std::string result_text(const plan::Plan& plan, const apply::Outcomes& outcomes, const Style& style) {
+  std::string text;
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    const plan::Step& step = plan.steps[i];
+    const apply::Outcome& outcome = outcomes[i];
+    if (outcome.verdict == Verdict::unchanged) {
+      continue;
+    }
+    const Colour trouble = outcome.error ? Colour::red : Colour::yellow;
+    text += style.paint(outcome.verdict == Verdict::ok ? Colour::green : trouble,
+                        fmt::format("{:<7}", to_string(outcome.verdict))) +
+            " " + printable(step.id.text()) + " (" +
+            (outcome.verdict == Verdict::held ? to_string(step.reason)
+                                              : printable(trim(to_string(step.action()) + " " + chart_move(step.review)))) +
+            ")\n";
+    if (const auto error = outcome.full_error()) {
+      text += indent(to_string(*error), "        ");
+    }
+  }
+  for (const auto& error : plan.errors) {
+    text += style.paint(Colour::red, to_string(error)) + "\n";
+  }
+  return text + style.paint(Colour::bold, "Result: " + result_counts(outcomes) + ".") + "\n";
+}
+
+}  // namespace syncer::report

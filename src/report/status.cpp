@@ -1,0 +1,107 @@
+#include "syncer/report/status.hpp"
+
+#include "syncer/yaml/write.hpp"
+
+namespace syncer::report {
+namespace {
+
+Json revision_json(const plan::RevisionStatus& revision) {
+  return {{"revision", revision.revision == 0 ? Json() : Json(revision.revision)},
+          {"status", revision.status},
+          {"chart", or_null(revision.chart)},
+          {"version", or_null(revision.version)},
+          {"appVersion", or_null(revision.app_version)},
+          {"updated", or_null(revision.updated)}};
+}
+
+Strings cells_of(const plan::RevisionStatus& revision) {
+  // Fractions of a second are noise here.
+  std::string updated = revision.updated;
+  if (const auto dot = updated.find('.'); dot != std::string::npos) {
+    updated.erase(dot, updated.find_first_not_of(kDigits, dot + 1) - dot);
+  }
+  return {revision.revision == 0 ? "" : std::to_string(revision.revision), revision.status, revision.chart,
+          revision.version, revision.app_version, updated};
+}
+
+Strings between(std::string first, Strings cells, std::string last) {
+  if (!first.empty()) {
+    cells.insert(cells.begin(), std::move(first));
+  }
+  cells.push_back(std::move(last));
+  return cells;
+}
+
+std::string remark_on(const plan::ReleaseStatus& release) {
+  if (release.latest.revision != 0 && !release.ours) {
+    return release.owner.empty() ? "not owned by syncer" : "owned by " + release.owner;
+  }
+  return release.declared ? "" : "no longer declared";
+}
+
+const Strings& revision_headings() {
+  static const Strings headings = {"REVISION", "STATUS", "CHART", "VERSION", "APP", "UPDATED"};
+  return headings;
+}
+
+std::string details_of(const plan::ReleaseStatus& release, const Style& style) {
+  std::string text;
+  const auto part = [&](const std::string& title, const std::string& content) {
+    if (!trim(content).empty()) {
+      text += "\n" + style.paint(Colour::bold, title + " of " + release.id.text()) + "\n" + indent(printable(content), "  ");
+    }
+  };
+  std::vector<Strings> history = {between("", revision_headings(), "DESCRIPTION")};
+  for (const auto& revision : release.history) {
+    history.push_back(between("", cells_of(revision), revision.description));
+  }
+  part("History", table(history, {}));
+  part("Values", yaml::write(release.values));
+  part("Objects", join(keys_of(release.resources), "\n"));
+  part("Notes", release.notes);
+  part("Manifest", release.manifest);
+  return text;
+}
+
+}  // namespace
+
+std::string status_text(const plan::Status& status, const Style& style) {
+  std::vector<Strings> rows = {between("RELEASE", revision_headings(), "")};
+  std::string details;
+  for (const auto& release : status.releases) {
+    rows.push_back(between(release.id.text(), cells_of(release.latest), remark_on(release)));
+    details += release.history.empty() ? "" : details_of(release, style);
+  }
+  return table(rows, style) + details;
+}
+
+Json status_json(const plan::Status& status) {
+  Json json = {{"version", 1}, {"releases", Json::array()}, {"errors", Json::array()}};
+  for (const auto& release : status.releases) {
+    Json entry = revision_json(release.latest);
+    entry.update({{"id", release.id.text()},
+                  {"name", release.id.name},
+                  {"namespace", release.id.namespace_name},
+                  {"declared", release.declared},
+                  {"owner", or_null(release.owner)},
+                  {"error", release.error ? error_json(*release.error) : Json()}});
+    if (release.detailed) {
+      entry.update({{"values", release.values},
+                    {"manifest", release.manifest},
+                    {"resources", release.resources},
+                    {"notes", release.notes},
+                    {"history", Json::array()}});
+    }
+    for (const auto& revision : release.history) {
+      entry["history"].push_back(revision_json(revision));
+      entry["history"].back()["description"] = revision.description;
+    }
+    json["releases"].push_back(std::move(entry));
+  }
+  for (const auto& error : status.errors) {
+    json["errors"].push_back(error_json(error));
+  }
+  return json;
+}
+
+}  // namespace syncer::report

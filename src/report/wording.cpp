@@ -1,0 +1,128 @@
+#include "wording.hpp"
+
+#include <algorithm>
+
+#include "syncer/report/style.hpp"
+
+namespace syncer::report {
+namespace {
+
+using plan::Action;
+
+std::string folded_labels(const plan::Review& review) {
+  std::size_t count = 0;
+  Strings restarted;
+  for (const auto& object : review.objects) {
+    count += object.version_labels.empty() ? 0U : 1U;
+    if (object.diff.empty() && std::ranges::any_of(object.version_labels, [](const auto& line) {
+          return line.starts_with("+ spec.template.");
+        })) {
+      restarted.push_back(object.key.kind + " " + object.key.name);
+    }
+  }
+  if (count == 0) {
+    return "";
+  }
+  return "version labels follow the chart on " + count_of(count, "object") +
+         (restarted.empty() ? "" : ", which restarts the pods of " + join(restarted, ", "));
+}
+
+}  // namespace
+
+std::string plan_counts(const plan::Plan& plan) {
+  Strings parts;
+  for (const auto& [action, words] : {std::pair(Action::install, " to install"),
+                                      {Action::upgrade, " to upgrade"},
+                                      {Action::uninstall, " to uninstall"},
+                                      {Action::hold, " held"},
+                                      {Action::none, " unchanged"}}) {
+    if (const auto count = std::ranges::count(plan.steps, action, &plan::Step::action); count > 0) {
+      parts.push_back(std::to_string(count) + words);
+    }
+  }
+  return parts.empty() ? "no releases" : join(parts, ", ");
+}
+
+bool is_noteworthy(const plan::Step& step) {
+  return step.action() != Action::none || step.has_work() || !step.review.notes.empty();
+}
+
+const Error* error_of(const plan::Step& step) {
+  if (step.error) {
+    return &*step.error;
+  }
+  return step.review.error ? &*step.review.error : nullptr;
+}
+
+std::string chart_move(const plan::Review& review) {
+  const auto from = review.from.value_or(plan::ChartSummary{});
+  const auto to = review.to.value_or(plan::ChartSummary{});
+  if (from.name == to.name) {
+    return std::string(trim(to.name + " " + arrow(from.version, to.version)));
+  }
+  return arrow(std::string(trim(from.name + " " + from.version)), std::string(trim(to.name + " " + to.version)));
+}
+
+std::string app_move(const plan::Review& review) {
+  return arrow(review.from ? review.from->app_version : "", review.to ? review.to->app_version : "");
+}
+
+std::string image_move(const plan::ImageChange& image) {
+  if (image.from.empty() || image.to.empty()) {
+    return image.from + image.to + (image.to.empty() ? " (removed)" : " (new)");
+  }
+  const auto tag = image.from.find_first_of(":@", image.from.rfind('/') + 1);
+  const bool same_name = tag != std::string::npos && image.to.starts_with(image.from.substr(0, tag + 1));
+  return image.from + " → " + (same_name ? image.to.substr(tag + 1) : image.to);
+}
+
+std::string sign_of(const plan::ObjectChange& object) {
+  static const StringMap signs = {{"add", "+"}, {"remove", "-"}, {"modify", "~"}, {"none", "="}};
+  return signs.at(object.change);
+}
+
+std::vector<Section> sections(const plan::Review& review) {
+  std::vector<Section> all;
+  // The whole text of what goes away, or of a new CRD, tells a reader nothing that its name does not.
+  for (const auto& object : review.objects) {
+    const bool name_suffices =
+        object.change == "remove" || (object.change == "add" && object.key.kind == "CustomResourceDefinition");
+    if (!object.diff.empty()) {
+      all.push_back({sign_of(object), to_string(object.key), name_suffices ? Strings{} : object.diff});
+    }
+  }
+  for (const auto& crd : review.crds) {
+    all.push_back({sign_of(crd), "crds/ " + crd.key.name, crd.change == "modify" ? crd.diff : Strings{}});
+  }
+  for (const auto& hook : review.hooks) {
+    all.push_back({sign_of(hook), to_string(hook.key) + " runs as a hook (" + hook.events + ")", hook.diff});
+  }
+  if (!review.values.empty()) {
+    all.push_back({"~", "values", review.values});
+  }
+  return all;
+}
+
+Strings remarks(const plan::Step& step) {
+  const plan::Review& review = step.review;
+  Strings lines;
+  if (auto labels = folded_labels(review); !labels.empty()) {
+    lines.push_back(std::move(labels));
+  }
+  if (review.compared && review.objects.empty() && step.action() == Action::upgrade) {
+    lines.emplace_back(review.unstable.empty() ? "no object changes" : "no object changes because of this");
+  }
+  for (const auto& field : review.unstable) {
+    lines.push_back("differs on every render: " + field);
+  }
+  if (step.disown) {
+    lines.emplace_back("it keeps running, and syncer gives up its ownership");
+  }
+  for (const auto& [key, value] : step.action() == Action::hold ? StringMap{} : step.namespace_labels) {
+    lines.push_back("its namespace gets the label " + key + "=" + value);
+  }
+  std::ranges::copy(review.notes, std::back_inserter(lines));
+  return lines;
+}
+
+}  // namespace syncer::report

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "syncer/plan/plan.hpp"
+
+/// Phrases that the text and Markdown forms of a plan share.
+namespace syncer::report {
+
+/// "1 to install, 2 to upgrade, 7 unchanged".
+[[nodiscard]] std::string plan_counts(const plan::Plan& plan);
+/// Whether there is anything to say about the step.
+[[nodiscard]] bool is_noteworthy(const plan::Step& step);
+[[nodiscard]] const Error* error_of(const plan::Step& step);
+
+/// "api 1.0.0 → 1.1.0".
+[[nodiscard]] std::string chart_move(const plan::Review& review);
+[[nodiscard]] std::string app_move(const plan::Review& review);
+[[nodiscard]] std::string image_move(const plan::ImageChange& image);
+/// "+", "-", "~" or "=".
+[[nodiscard]] std::string sign_of(const plan::ObjectChange& object);
+
+/// A titled part of a release's changes.
+struct Section {
+  std::string sign;
+  std::string title;
+  Strings diff;
+};
+
+/// Objects, then crds/, hooks and values. Objects that change only in version labels are left to
+/// remarks().
+[[nodiscard]] std::vector<Section> sections(const plan::Review& review);
+/// One line each: folded labels, unstable output, and notes.
+[[nodiscard]] Strings remarks(const plan::Step& step);
+
+}  // namespace syncer::report

@@ -1,0 +1,55 @@
+#include "syncer/state/marks.hpp"
+
+namespace syncer::state {
+namespace {
+
+constexpr const char* kFormat = "syncer/format";
+constexpr const char* kProject = "syncer/project";
+constexpr const char* kCluster = "syncer/cluster";
+constexpr const char* kFingerprint = "syncer/fingerprint";
+constexpr const char* kRevision = "syncer/revision";
+constexpr const char* kSensitive = "syncer/sensitive";
+constexpr const char* kVerified = "syncer/verified";
+
+}  // namespace
+
+Marks read_marks(const helm::Revision& revision) {
+  const auto number = [&](const char* key) {
+    return static_cast<int>(parse_integer(value_in(revision.labels, key)).value_or(0));
+  };
+  return {.owner = {.project = value_in(revision.labels, kProject),
+                    .cluster = value_in(revision.labels, kCluster)},
+          .fingerprint = value_in(revision.labels, kFingerprint),
+          .revision = number(kRevision),
+          // What syncer did not write may hold anything.
+          .sensitive = value_in(revision.labels, kSensitive) != "false",
+          .verified = number(kVerified)};
+}
+
+StringMap to_labels(const Marks& marks) {
+  return {{kFormat, "1"},
+          {kProject, marks.owner.project},
+          {kCluster, marks.owner.cluster},
+          {kFingerprint, marks.fingerprint},
+          {kRevision, std::to_string(marks.revision)},
+          {kSensitive, marks.sensitive ? "true" : "false"},
+          {kVerified, std::to_string(marks.verified)}};
+}
+
+Json verified_patch(int revision) {
+  return {{kVerified, std::to_string(revision)}};
+}
+
+Json disowning_patch() {
+  Json patch;
+  for (const auto& key : keys_of(to_labels({}))) {
+    patch[key] = nullptr;
+  }
+  return patch;
+}
+
+std::string without_fingerprint(const std::string& text, const std::string& fingerprint) {
+  return fingerprint.empty() ? text : replace_all(text, fingerprint, "hidden");
+}
+
+}  // namespace syncer::state
