@@ -50,7 +50,8 @@ void Agent::sync() {
   const std::string& commit = pulled.commit.commit;
   const bool is_new = !commit.empty() && commit != text_at(status(), "commit");
   if (is_new) {
-    log::info("commit " + commit.substr(0, 12) + ": " + pulled.commit.subject, {{"commit", commit}});
+    log::info("commit " + commit.substr(0, 12) + ": " + pulled.commit.subject,
+              {{"commit", commit}});
     logged_.clear();
   }
   if (!pulled.planned) {
@@ -82,7 +83,9 @@ void Agent::apply(plan::Planned& planned, const std::string& commit) {
     lock_ = std::move(in_force);
   }
   if (plan.has_work()) {
-    update({{"state", "syncing"}, {"commit", commit}, {"releases", releases_json(apply::Outcomes(plan.steps.size()))}});
+    update({{"state", "syncing"},
+            {"commit", commit},
+            {"releases", releases_json(apply::Outcomes(plan.steps.size()))}});
   }
   const apply::Listener log_progress = report::log_progress(plan, {{"commit", commit}});
   const auto outcomes = apply::execute(planned, [&](const apply::Outcomes& all, std::size_t index) {
@@ -104,7 +107,8 @@ void Agent::apply(plan::Planned& planned, const std::string& commit) {
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     if (const auto& error = outcomes[i].error) {
       errors.push_back(explain(*error, plan.steps[i].id.text()));
-      complaints.push_back(to_string(explain(outcomes[i].full_error().value_or(*error), plan.steps[i].id.text())));
+      complaints.push_back(
+          to_string(explain(outcomes[i].full_error().value_or(*error), plan.steps[i].id.text())));
     }
   }
   update({{"releases", releases_json(outcomes)}});

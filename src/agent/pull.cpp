@@ -14,13 +14,15 @@ Pulled pull(const Origin& origin, plan::Settings settings) {
   if (!commit) {
     return {.planned = std::unexpected(Errors{commit.error()})};
   }
-  auto source = plan::Session::load({.tree = commit->tree, .directory = join_path("", origin.path)}, settings);
+  auto source = plan::Session::load({.tree = commit->tree, .directory = join_path("", origin.path)},
+                                    settings);
   if (!source) {
     return {.commit = *commit, .planned = std::unexpected(source.error())};
   }
-  return {.commit = *commit,
-          .planned = plan::plan_against_clusters(std::move(*source), settings, plan::Detail::versions)
-                         .transform_error([](const Error& error) { return Errors{error}; })};
+  return {
+      .commit = *commit,
+      .planned = plan::plan_against_clusters(std::move(*source), settings, plan::Detail::versions)
+                     .transform_error([](const Error& error) { return Errors{error}; })};
 }
 
 }  // namespace syncer::agent

@@ -8,7 +8,8 @@ namespace syncer::apply {
 namespace {
 
 bool has_rolled_out(const Json& workload) {
-  if (number_at(workload, "status.observedGeneration") < number_at(workload, "metadata.generation")) {
+  if (number_at(workload, "status.observedGeneration") <
+      number_at(workload, "metadata.generation")) {
     return false;
   }
   if (text_at(workload, "spec.updateStrategy.type") == "OnDelete") {
@@ -36,10 +37,10 @@ Result<> ensure_namespace(const kube::Client& client, const plan::Step& step) {
       return fail("the namespace " + quote(name) + " does not exist",
                   "create it, or set `createNamespace: true`");
     }
-    const kube::Reply created =
-        TRY(client.send({.method = "POST",
-                         .path = kube::core_path("", "namespaces"),
-                         .body = {{"metadata", {{"name", name}, {"labels", step.namespace_labels}}}}}));
+    const kube::Reply created = TRY(
+        client.send({.method = "POST",
+                     .path = kube::core_path("", "namespaces"),
+                     .body = {{"metadata", {{"name", name}, {"labels", step.namespace_labels}}}}}));
     if (!created.ok() && created.status != 409) {
       return explain(Result<>(created.refusal()), "cannot create the namespace " + quote(name));
     }
@@ -59,7 +60,8 @@ Result<> update_crds(const kube::Client& client, const kube::Objects& crds, Dura
     if (key.kind != "CustomResourceDefinition") {
       continue;
     }
-    const std::string path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + url_encode(key.name);
+    const std::string path =
+        "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + url_encode(key.name);
     TRY(explain(client.demand({.method = "PATCH",
                                .path = path + "?fieldManager=syncer&force=true",
                                .body = object,
@@ -78,17 +80,22 @@ Result<> update_crds(const kube::Client& client, const kube::Objects& crds, Dura
 Result<> restart_workloads(const kube::Client& client, const kube::Objects& objects,
                            const manifest::Options& options) {
   // The milliseconds make two restarts within one second differ.
-  const auto milliseconds = std::chrono::system_clock::now().time_since_epoch() / Duration(1) % 1000;
-  const std::string now = timestamp_now().insert(19, "." + std::to_string(1000 + milliseconds).substr(1));
+  const auto milliseconds =
+      std::chrono::system_clock::now().time_since_epoch() / Duration(1) % 1000;
+  const std::string now =
+      timestamp_now().insert(19, "." + std::to_string(1000 + milliseconds).substr(1));
   Json patch;
   patch["spec"]["template"]["metadata"]["annotations"]["kubectl.kubernetes.io/restartedAt"] = now;
   StringMap restarted;
   for (const auto& [key, object] : objects) {
     if (key.group == "apps" && contains({"Deployment", "StatefulSet", "DaemonSet"}, key.kind)) {
       const kube::Resource resource{.api_version = "apps/v1", .plural = lower(key.kind) + "s"};
-      const std::string& path = restarted[to_string(key)] = resource.path(key.namespace_name, key.name);
-      TRY(explain(client.demand({.method = "PATCH", .path = path, .body = patch, .content_type = kube::kMergePatch}),
-                  "cannot restart " + to_string(key)));
+      const std::string& path = restarted[to_string(key)] =
+          resource.path(key.namespace_name, key.name);
+      TRY(explain(
+          client.demand(
+              {.method = "PATCH", .path = path, .body = patch, .content_type = kube::kMergePatch}),
+          "cannot restart " + to_string(key)));
     }
   }
   if (!options.wait && !options.atomic) {

@@ -9,7 +9,8 @@ namespace syncer::apply {
 [[nodiscard]] Result<> ensure_namespace(const kube::Client& client, const plan::Step& step);
 
 /// Applies a chart's CRDs on the server, and waits until they are served.
-[[nodiscard]] Result<> update_crds(const kube::Client& client, const kube::Objects& crds, Duration timeout);
+[[nodiscard]] Result<> update_crds(const kube::Client& client, const kube::Objects& crds,
+                                   Duration timeout);
 
 /// Restarts the workloads among the objects, as `kubectl rollout restart` does.
 [[nodiscard]] Result<> restart_workloads(const kube::Client& client, const kube::Objects& objects,

@@ -14,7 +14,11 @@ namespace {
 class Execution {
  public:
   Execution(plan::Planned& planned, const Listener& listen)
-      : planned_(planned), plan_(planned.plan), listen_(listen), records_(planned), scheduler_(plan_.needs) {
+      : planned_(planned),
+        plan_(planned.plan),
+        listen_(listen),
+        records_(planned),
+        scheduler_(plan_.needs) {
     for (const auto& step : plan_.steps) {
       Outcome& outcome = outcomes_.emplace_back();
       if (step.installed) {
@@ -28,7 +32,8 @@ class Execution {
     unrecorded_ = records_.write_before();
     const auto busy = std::ranges::count_if(plan_.steps, &plan::Step::has_work);
     const int workers = std::clamp(static_cast<int>(busy), 1, planned_.session->settings().workers);
-    parallel_for(static_cast<std::size_t>(workers), workers, [&](std::size_t /*worker*/) { work(); });
+    parallel_for(static_cast<std::size_t>(workers), workers,
+                 [&](std::size_t /*worker*/) { work(); });
     for (auto errors : {unrecorded_, records_.write_after(outcomes_)}) {
       for (auto& [cluster, error] : errors) {
         plan_.errors.push_back(explain(std::move(error), "cluster " + quote(cluster)));
@@ -78,7 +83,8 @@ class Execution {
       skip(plan_.gates[*turn.blocked_by - plan_.steps.size()].name + " could not be read");
     } else if (turn.blocked_by) {
       const Verdict cause = outcomes_[*turn.blocked_by].verdict;
-      skip(plan_.steps[*turn.blocked_by].id.text() + (cause == Verdict::failed ? " " : " was ") + to_string(cause));
+      skip(plan_.steps[*turn.blocked_by].id.text() + (cause == Verdict::failed ? " " : " was ") +
+           to_string(cause));
     } else if (unrecorded_.contains(step.id.cluster)) {
       skip("the sync record could not be written");
     } else if (stop_requested()) {
@@ -90,10 +96,12 @@ class Execution {
   }
 
   Outcome perform(std::size_t index, const Outcome& start) {
-    return ReleaseJob(*planned_.session, plan_.steps[index], start, [&](const Outcome& progress) {
-             const std::scoped_lock lock(mutex_);
-             publish(index, progress);
-           }).run();
+    return ReleaseJob(*planned_.session, plan_.steps[index], start,
+                      [&](const Outcome& progress) {
+                        const std::scoped_lock lock(mutex_);
+                        publish(index, progress);
+                      })
+        .run();
   }
 
   void publish(std::size_t index, Outcome outcome) {
@@ -115,7 +123,8 @@ class Execution {
 }  // namespace
 
 std::string to_string(Verdict verdict) {
-  constexpr std::array kNames = {"waiting", "running", "ok", "failed", "skipped", "unchanged", "held"};
+  constexpr std::array kNames = {"waiting", "running",   "ok",  "failed",
+                                 "skipped", "unchanged", "held"};
   return kNames.at(static_cast<std::size_t>(verdict));
 }
 
@@ -132,8 +141,9 @@ Outcomes execute(plan::Planned& planned, const Listener& listen) {
 }
 
 bool succeeded(const plan::Plan& plan, const Outcomes& outcomes) {
-  return plan.errors.empty() &&
-         std::ranges::none_of(outcomes, [](const Outcome& outcome) { return outcome.error.has_value(); });
+  return plan.errors.empty() && std::ranges::none_of(outcomes, [](const Outcome& outcome) {
+           return outcome.error.has_value();
+         });
 }
 
 }  // namespace syncer::apply

@@ -10,9 +10,10 @@ namespace {
 
 using manifest::HealthCheck;
 
-Result<> check_pods(const kube::Client& client, const std::string& namespace_name, const std::string& selector) {
-  const kube::Reply reply =
-      TRY(client.list({.path = kube::core_path(namespace_name, "pods"), .label_selector = selector}));
+Result<> check_pods(const kube::Client& client, const std::string& namespace_name,
+                    const std::string& selector) {
+  const kube::Reply reply = TRY(
+      client.list({.path = kube::core_path(namespace_name, "pods"), .label_selector = selector}));
   if (!reply.ok()) {
     return reply.refusal();
   }
@@ -40,20 +41,23 @@ Result<> check_object(const kube::Client& client, const std::string& namespace_n
     return fail("the cluster serves no kind " + quote(wanted.kind));
   }
   const std::string title = wanted.kind + " " + wanted.name;
-  const Json object = TRY(client.find(
-      resource->path(wanted.namespace_name.empty() ? namespace_name : wanted.namespace_name, wanted.name)));
+  const Json object = TRY(client.find(resource->path(
+      wanted.namespace_name.empty() ? namespace_name : wanted.namespace_name, wanted.name)));
   if (object.is_null()) {
     return fail(title + " does not exist");
   }
-  if (!wanted.condition.empty() && lower(condition_status(object, wanted.condition)) != lower(wanted.status)) {
+  if (!wanted.condition.empty() &&
+      lower(condition_status(object, wanted.condition)) != lower(wanted.status)) {
     return fail(title + " does not have " + wanted.condition + "=" + wanted.status);
   }
   return {};
 }
 
 Result<> check_url(const HealthCheck::Http& wanted) {
-  const http::Response reply = TRY(http::send(
-      {.url = wanted.url, .patience = std::chrono::seconds(5), .attempts = 1, .follow_redirects = wanted.status / 100 != 3}));
+  const http::Response reply = TRY(http::send({.url = wanted.url,
+                                               .patience = std::chrono::seconds(5),
+                                               .attempts = 1,
+                                               .follow_redirects = wanted.status / 100 != 3}));
   if (reply.status != wanted.status) {
     return fail(display_url(wanted.url) + " answers " + std::to_string(reply.status) + ", not " +
                 std::to_string(wanted.status));
@@ -69,7 +73,8 @@ std::string condition_status(const Json& object, const std::string& type) {
     return seen != 0 && seen < number_at(object, "metadata.generation");
   };
   for (const auto& condition : list_at(object, "status.conditions")) {
-    if (lower(text_at(condition, "type")) == lower(type) && !is_stale(condition) && !is_stale(at(object, "status"))) {
+    if (lower(text_at(condition, "type")) == lower(type) && !is_stale(condition) &&
+        !is_stale(at(object, "status"))) {
       return text_at(condition, "status");
     }
   }
@@ -87,7 +92,8 @@ Result<> poll(Duration timeout, const std::function<Result<>()>& check) {
       return fail(result.error().message + " after " + format_duration(timeout),
                   "look at the workload, or raise the timeout");
     }
-    if (!sleep_unless_stopped(std::min(pause, std::chrono::ceil<Duration>(deadline - Clock::now())))) {
+    if (!sleep_unless_stopped(
+            std::min(pause, std::chrono::ceil<Duration>(deadline - Clock::now())))) {
       return fail(result.error().message + ", and syncer was asked to stop");
     }
   }
@@ -108,8 +114,9 @@ Result<> await_health(const kube::Client& client, const manifest::Release& relea
     }
     return {};
   };
-  return explain(poll(check.timeout == Duration::zero() ? release.options.timeout : check.timeout, all_pass),
-                 "the health check failed");
+  return explain(
+      poll(check.timeout == Duration::zero() ? release.options.timeout : check.timeout, all_pass),
+      "the health check failed");
 }
 
 }  // namespace syncer::apply

@@ -3,7 +3,8 @@
 namespace syncer::apply {
 namespace {
 
-bool may_still_be_ours(const plan::Observed& observed, const state::Owner& us, const std::string& name) {
+bool may_still_be_ours(const plan::Observed& observed, const state::Owner& us,
+                       const std::string& name) {
   const helm::Installed* installed = find_in(observed.inventory.releases, name);
   if (installed == nullptr) {
     return observed.inventory.unreadable.contains(manifest::id_on(us.cluster, name).namespace_name);
@@ -18,8 +19,9 @@ std::map<std::string, Error> RecordKeeper::write_before() {
   for (const auto& [cluster, observed] : planned_.observed) {
     if (!observed.error) {
       const state::Owner us{.project = planned_.session->project().name, .cluster = cluster};
-      std::erase_if(wanted[cluster] = observed.record.releases,
-                    [&](const auto& entry) { return !may_still_be_ours(observed, us, entry.first); });
+      std::erase_if(wanted[cluster] = observed.record.releases, [&](const auto& entry) {
+        return !may_still_be_ours(observed, us, entry.first);
+      });
     }
   }
   for (const auto& step : planned_.plan.steps) {
@@ -29,7 +31,8 @@ std::map<std::string, Error> RecordKeeper::write_before() {
     }
     const std::string name = step.id.in_cluster();
     const state::Owner us{.project = planned_.session->project().name, .cluster = step.id.cluster};
-    const bool becomes_ours = step.action() == plan::Action::install || step.reason == plan::Reason::adopted;
+    const bool becomes_ours =
+        step.action() == plan::Action::install || step.reason == plan::Reason::adopted;
     if (!becomes_ours && !may_still_be_ours(planned_.observed.at(us.cluster), us, name)) {
       continue;
     }
@@ -55,7 +58,8 @@ std::map<std::string, Error> RecordKeeper::write_after(const Outcomes& outcomes)
       continue;
     }
     Entries& entries =
-        wanted.try_emplace(step.id.cluster, planned_.observed.at(step.id.cluster).record.releases).first->second;
+        wanted.try_emplace(step.id.cluster, planned_.observed.at(step.id.cluster).record.releases)
+            .first->second;
     if (step.disown || step.action() == plan::Action::uninstall) {
       entries.erase(step.id.in_cluster());
     } else {
@@ -74,9 +78,11 @@ std::map<std::string, Error> RecordKeeper::write(const std::map<std::string, Ent
       continue;
     }
     record.releases = entries;
-    const auto written = planned_.session->clusters().link(cluster).and_then([&](const plan::Link* link) {
-      return state::write_record(link->client, {project.state_namespace, {project.name, cluster}}, record);
-    });
+    const auto written =
+        planned_.session->clusters().link(cluster).and_then([&](const plan::Link* link) {
+          return state::write_record(link->client,
+                                     {project.state_namespace, {project.name, cluster}}, record);
+        });
     if (!written) {
       errors[cluster] = written.error();
     }

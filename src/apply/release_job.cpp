@@ -36,7 +36,8 @@ Outcome ReleaseJob::run() {
   outcome_.activity.clear();
   outcome_.seconds = seconds_since(start);
   if (!result) {
-    outcome_.error = explain(result.error(), "", step_.release == nullptr ? Location{} : step_.release->where);
+    outcome_.error =
+        explain(result.error(), "", step_.release == nullptr ? Location{} : step_.release->where);
   }
   return outcome_;
 }
@@ -69,7 +70,8 @@ Result<> ReleaseJob::attempt() {
   }
   if (needs_restart_) {
     announce("restarting pods");
-    const auto stored = TRY(helm::read_record(client(), history_.back()).and_then(plan::from_record));
+    const auto stored =
+        TRY(helm::read_record(client(), history_.back()).and_then(plan::from_record));
     TRY(restart_workloads(client(), stored.objects, step_.release->options)
             .transform_error([&](Error error) { return mask_.error(std::move(error)); }));
     needs_restart_ = false;
@@ -123,10 +125,13 @@ bool ReleaseJob::is_already_deployed(const plan::Renderer& renderer, const Json&
   }
   const auto stored = plan::from_record(record);
   if (!stored || stored->values != step_.desired->values.values ||
-      stored->chart.name != step_.desired->pin.name || stored->chart.version != step_.desired->pin.version) {
+      stored->chart.name != step_.desired->pin.name ||
+      stored->chart.version != step_.desired->pin.version) {
     return false;
   }
-  const auto has_file = [&](const auto& file) { return value_in(renderer.files(), file.first) == file.second; };
+  const auto has_file = [&](const auto& file) {
+    return value_in(renderer.files(), file.first) == file.second;
+  };
   const auto wanted = renderer.rehearse(plan::change_after(&latest), *link_);
   if (!wanted || !std::ranges::all_of(helm::chart_files(record), has_file)) {
     return false;
@@ -147,7 +152,8 @@ Result<> ReleaseJob::deploy() {
   const manifest::Options& options = step_.release->options;
   const auto renderer = TRY(plan::Renderer::open(session_, *step_.release, *step_.desired, mask_));
   if (options.crds == manifest::Crds::update) {
-    if (renderer.input().verify) {  // Nothing of a chart is applied before its signature is checked.
+    if (renderer.input()
+            .verify) {  // Nothing of a chart is applied before its signature is checked.
       TRY(take_result(session_.helm().verify(renderer.input())));
     }
     TRY(update_crds(client(), TRY(renderer.crds()), options.timeout));
@@ -158,7 +164,8 @@ Result<> ReleaseJob::deploy() {
     mask_.learn_stored_values(at(record, "config"), step_.desired);
     change.server_side = text_at(record, "apply_method") == "ssa";
     if (step_.reason == Reason::adopted && is_already_deployed(renderer, record)) {
-      return helm::patch_labels(client(), history_.back(), state::to_labels(marks_for(outcome_.revision)));
+      return helm::patch_labels(client(), history_.back(),
+                                state::to_labels(marks_for(outcome_.revision)));
     }
     needs_restart_ = options.recreate_pods;
   }
@@ -179,7 +186,8 @@ Result<> ReleaseJob::verify() {
   if (history_.empty() || (!options.test && options.health_check.empty())) {
     return {};
   }
-  return helm::patch_labels(client(), history_.back(), state::verified_patch(history_.back().number));
+  return helm::patch_labels(client(), history_.back(),
+                            state::verified_patch(history_.back().number));
 }
 
 Result<> ReleaseJob::uninstall() {

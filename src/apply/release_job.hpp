@@ -11,7 +11,10 @@ class ReleaseJob {
   using Progress = std::function<void(const Outcome&)>;
 
   ReleaseJob(plan::Session& session, const plan::Step& step, Outcome start, Progress progress)
-      : session_(session), step_(step), outcome_(std::move(start)), progress_(std::move(progress)),
+      : session_(session),
+        step_(step),
+        outcome_(std::move(start)),
+        progress_(std::move(progress)),
         mask_(step.is_sensitive()) {}
 
   [[nodiscard]] Outcome run();

@@ -18,8 +18,17 @@ void skip(std::string_view& text, std::string_view characters) {
 
 std::string take_comparison(std::string_view& text) {
   static constexpr std::array<std::pair<std::string_view, const char*>, 11> kSpellings = {
-      {{">=", ">="}, {"=>", ">="}, {"<=", "<="}, {"=<", "<="}, {"!=", "!="}, {"~>", "~"},
-       {">", ">"}, {"<", "<"}, {"~", "~"}, {"^", "^"}, {"=", "="}}};
+      {{">=", ">="},
+       {"=>", ">="},
+       {"<=", "<="},
+       {"=<", "<="},
+       {"!=", "!="},
+       {"~>", "~"},
+       {">", ">"},
+       {"<", "<"},
+       {"~", "~"},
+       {"^", "^"},
+       {"=", "="}}};
   for (const auto& [spelling, meaning] : kSpellings) {
     if (text.starts_with(spelling)) {
       text.remove_prefix(spelling.size());

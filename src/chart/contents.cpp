@@ -21,12 +21,13 @@ struct Subchart {
 std::vector<Subchart> subcharts_of(const Files& files) {
   std::map<std::string, Files> by_directory;
   for (const auto& [path, content] : files) {
-    if (const auto end = path.find('/', 7); path.starts_with("charts/") && end != std::string::npos) {
+    if (const auto end = path.find('/', 7);
+        path.starts_with("charts/") && end != std::string::npos) {
       by_directory[path.substr(0, end)][path.substr(end + 1)] = content;
     }
   }
-  const Json chart =
-      load_or_empty(files, files.contains("requirements.yaml") ? "requirements.yaml" : "Chart.yaml");
+  const Json chart = load_or_empty(
+      files, files.contains("requirements.yaml") ? "requirements.yaml" : "Chart.yaml");
   std::vector<Subchart> subcharts;
   for (const auto& [directory, inner] : by_directory) {
     const std::string name = text_at(load_or_empty(inner, "Chart.yaml"), "name");
@@ -34,7 +35,8 @@ std::vector<Subchart> subcharts_of(const Files& files) {
     for (const auto& dependency : list_at(chart, "dependencies")) {
       if (text_at(dependency, "name") == name) {
         const std::string alias = text_at(dependency, "alias");
-        subcharts.push_back({.key = alias.empty() ? name : alias, .dependency = dependency, .files = inner});
+        subcharts.push_back(
+            {.key = alias.empty() ? name : alias, .dependency = dependency, .files = inner});
       }
     }
     if (subcharts.size() == before) {
@@ -53,7 +55,8 @@ bool is_enabled(const Json& dependency, const Json& values, const Json& tags) {
   }
   const Strings names = strings_at(dependency, "tags");
   const auto any_tag_is = [&](bool wanted) {
-    return std::ranges::any_of(names, [&](const auto& name) { return member(tags, name) == wanted; });
+    return std::ranges::any_of(names,
+                               [&](const auto& name) { return member(tags, name) == wanted; });
   };
   return any_tag_is(true) || !any_tag_is(false);
 }
@@ -76,7 +79,8 @@ std::string collect_crds(const Files& files, const Json& values, const Json& tag
 
 bool calls_changing_function(std::string_view text) {
   static const Strings functions = split(
-      "randAlpha randAlphaNum randAscii randBytes randInt randNumeric uuidv4 now ago shuffle bcrypt "
+      "randAlpha randAlphaNum randAscii randBytes randInt randNumeric uuidv4 now ago shuffle "
+      "bcrypt "
       "htpasswd encryptAES genCA genCAWithKey genPrivateKey genSelfSignedCert "
       "genSelfSignedCertWithKey genSignedCert genSignedCertWithKey keys",
       " ");

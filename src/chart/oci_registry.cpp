@@ -59,8 +59,8 @@ class OciRegistry final : public Catalog {
       if (digest.empty()) {
         continue;
       }
-      const Json config = parse_json(TRY(blob(source.name, text_at(manifest, "config.digest"))))
-                              .value_or(Json());
+      const Json config =
+          parse_json(TRY(blob(source.name, text_at(manifest, "config.digest")))).value_or(Json());
       const bool by_digest = is_digest(reference);
       return Published{
           .version = by_digest ? text_at(config, "version") : replace_all(reference, "_", "+"),
@@ -89,7 +89,8 @@ class OciRegistry final : public Catalog {
   }
 
  private:
-  // As in helm, anything that parses as a version is a literal tag, and ranges see only strict ones.
+  // As in helm, anything that parses as a version is a literal tag, and ranges see only strict
+  // ones.
   Result<Strings> references_for(const Source& source) {
     if (!source.ref.empty()) {
       return Strings{source.ref};

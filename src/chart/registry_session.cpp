@@ -32,7 +32,8 @@ StringMap challenge_parameters(std::string_view header) {
 std::unexpected<Error> login_refused(const std::string& host) {
   return fail(host + " refused the login, or has no such chart",
               "check the username and password under `repositories` in syncer.yaml, or run "
-              "`helm registry login " + host + "`");
+              "`helm registry login " +
+                  host + "`");
 }
 
 }  // namespace
@@ -53,9 +54,9 @@ std::string RegistrySession::address_of(const std::string& chart) const {
 
 Result<std::string> RegistrySession::answer(const std::string& challenge,
                                             const std::string& chart) const {
-  const RegistryLogin user =
-      login_.password.empty() ? TRY(stored_login(host_))
-                              : RegistryLogin{.username = login_.username, .password = login_.password};
+  const RegistryLogin user = login_.password.empty() ? TRY(stored_login(host_))
+                                                     : RegistryLogin{.username = login_.username,
+                                                                     .password = login_.password};
   const std::string basic =
       user.password.empty() ? "" : http::basic_authorization(user.username, user.password);
   if (!lower(challenge).starts_with("bearer")) {
@@ -81,7 +82,8 @@ Result<std::string> RegistrySession::answer(const std::string& challenge,
   }
   const http::Response reply = TRY(http::send(request));
   if (!reply.ok()) {
-    return reply.status == 401 || reply.status == 403 ? login_refused(host_) : refusal(realm, reply);
+    return reply.status == 401 || reply.status == 403 ? login_refused(host_)
+                                                      : refusal(realm, reply);
   }
   const Json grant = parse_json(reply.body).value_or(Json());
   return "Bearer " + text_at(grant, grant.contains("token") ? "token" : "access_token");

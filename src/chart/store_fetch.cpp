@@ -10,8 +10,9 @@ namespace {
 Result<> check_digest(const std::string& what, const std::string& found,
                       const std::string& expected) {
   if (!expected.empty() && found != expected) {
-    return fail(what + " has the digest " + found + ", and " + expected + " was expected",
-                "it was published again with other content; if you trust that, run `syncer update`");
+    return fail(
+        what + " has the digest " + found + ", and " + expected + " was expected",
+        "it was published again with other content; if you trust that, run `syncer update`");
   }
   return {};
 }
@@ -105,9 +106,10 @@ Result<std::string> Store::fetch_url(const std::string& url, const std::string& 
 
 Result<std::string> Store::fetch_published(const Source& source, const Pin& pin,
                                            const values::SecretReader& secrets) {
-  return through_cache(
-      settings_.cache, downloads_, pin.url, pin.digest,
-      [&]() -> Result<std::string> { return TRY(catalog(source.repository, secrets))->download(pin); });
+  return through_cache(settings_.cache, downloads_, pin.url, pin.digest,
+                       [&]() -> Result<std::string> {
+                         return TRY(catalog(source.repository, secrets))->download(pin);
+                       });
 }
 
 Result<std::string> Store::fetch_provenance(const Source& source, const Pin& pin,

@@ -26,14 +26,16 @@ std::string host_of(const std::string& key) {
 }
 
 Result<RegistryLogin> from_helper(const std::string& helper, const std::string& host) {
-  const Exit exit = TRY(run({.arguments = {"docker-credential-" + helper, "get"},
-                             .input = host_of(host) == host_of(kDockerHubKey) ? kDockerHubKey : host}));
+  const Exit exit =
+      TRY(run({.arguments = {"docker-credential-" + helper, "get"},
+               .input = host_of(host) == host_of(kDockerHubKey) ? kDockerHubKey : host}));
   // A helper also fails when it merely has no login, and then public charts must still work.
   const Json reply = exit.code == 0 ? parse_json(exit.out).value_or(Json()) : Json();
   if (text_at(reply, "Username") == "<token>") {
     return RegistryLogin{.identity_token = text_at(reply, "Secret")};
   }
-  return RegistryLogin{.username = text_at(reply, "Username"), .password = text_at(reply, "Secret")};
+  return RegistryLogin{.username = text_at(reply, "Username"),
+                       .password = text_at(reply, "Secret")};
 }
 
 Result<RegistryLogin> from_config(const Json& config, const std::string& host) {

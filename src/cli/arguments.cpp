@@ -11,14 +11,19 @@ namespace {
 // Adds flags to one command. Each --foo-bar can also be set as SYNCER_FOO_BAR.
 class Flags {
  public:
-  explicit Flags(CLI::App& app, std::string group = "Options") : app_(app), group_(std::move(group)) {}
+  explicit Flags(CLI::App& app, std::string group = "Options")
+      : app_(app), group_(std::move(group)) {}
 
   template <typename Value>
-  CLI::Option* value(const std::string& names, Value& target, const std::string& placeholder, const std::string& help) {
-    return finish(app_.add_option(names, target, help), names)->option_text(placeholder)->allow_extra_args(false);
+  CLI::Option* value(const std::string& names, Value& target, const std::string& placeholder,
+                     const std::string& help) {
+    return finish(app_.add_option(names, target, help), names)
+        ->option_text(placeholder)
+        ->allow_extra_args(false);
   }
 
-  void list(const std::string& names, Strings& target, const std::string& placeholder, const std::string& help) {
+  void list(const std::string& names, Strings& target, const std::string& placeholder,
+            const std::string& help) {
     value(names, target, placeholder, help)->delimiter(',');
   }
 
@@ -31,12 +36,14 @@ class Flags {
   }
 
   CLI::Option* ids(Strings& target) {
-    return app_.add_option("ID", target, "CLUSTER/NAMESPACE/NAME, or any unambiguous end of it")->type_name("");
+    return app_.add_option("ID", target, "CLUSTER/NAMESPACE/NAME, or any unambiguous end of it")
+        ->type_name("");
   }
 
  private:
   CLI::Option* finish(CLI::Option* option, const std::string& names) {
-    return option->envname("SYNCER_" + upper(replace_all(split(names, "--").back(), "-", "_")))->group(group_);
+    return option->envname("SYNCER_" + upper(replace_all(split(names, "--").back(), "-", "_")))
+        ->group(group_);
   }
 
   CLI::App& app_;
@@ -46,27 +53,36 @@ class Flags {
 void add_common_flags(CLI::App& app, Arguments& a) {
   Flags common(app, "Options for every command");
   common.value("-C,--directory", a.directory, "DIR", "The project's directory");
-  common.value("--cluster", a.clusters, "NAME", "Only this cluster, or those of a selector; repeatable");
+  common.value("--cluster", a.clusters, "NAME",
+               "Only this cluster, or those of a selector; repeatable");
   common.value("-l,--selector", a.selector, "SELECTOR", "Only releases with these labels");
-  common.value("-o,--output", a.output, "FORMAT", "text or json; markdown for plan; mermaid or dot for graph");
+  common.value("-o,--output", a.output, "FORMAT",
+               "text or json; markdown for plan; mermaid or dot for graph");
   common.value("-j,--jobs", a.jobs, "N", "Releases to work on at once")->check(CLI::Range(1, 1024));
   common.value("--helm", a.helm, "PATH", "The helm to run");
-  common.value("--cache-dir", a.cache_directory, "DIR", "For charts and git mirrors (~/.cache/syncer)");
+  common.value("--cache-dir", a.cache_directory, "DIR",
+               "For charts and git mirrors (~/.cache/syncer)");
   common.flag("--offline", a.offline, "Take charts and git repositories from the cache alone");
   common.flag("--locked", a.locked, "Hold a release if syncer.lock is behind for it");
-  common.value("--prune-limit", a.prune_limit, "N", "Prune at most N releases, whatever syncer.yaml says")
+  common
+      .value("--prune-limit", a.prune_limit, "N",
+             "Prune at most N releases, whatever syncer.yaml says")
       ->check(CLI::Range(0, 1000000));
   common.flag("--adopt", a.adopt, "Take over declared releases that no project owns");
-  common.list("--adopt-from", a.adopt_from, "PROJECT/CLUSTER", "Take over declared releases from this owner");
+  common.list("--adopt-from", a.adopt_from, "PROJECT/CLUSTER",
+              "Take over declared releases from this owner");
   common.value("--log-level", a.log_level, "LEVEL", "debug, info, warn or error")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
-  common.value("--log-format", a.log_format, "FORMAT", "text or json")->check(CLI::IsMember({"text", "json"}));
+  common.value("--log-format", a.log_format, "FORMAT", "text or json")
+      ->check(CLI::IsMember({"text", "json"}));
 
   Flags cluster(app, "Reaching a cluster");
   cluster.value("--kubeconfig", a.kubeconfig, "FILE", "In place of KUBECONFIG");
   cluster.value("--context", a.context, "NAME", "Use this context for the one selected cluster");
-  cluster.flag("--in-cluster", a.in_cluster, "Use the pod's service account for the one selected cluster");
-  cluster.value("--service-account-dir", a.service_account_directory, "DIR", "Where token and ca.crt are mounted");
+  cluster.flag("--in-cluster", a.in_cluster,
+               "Use the pod's service account for the one selected cluster");
+  cluster.value("--service-account-dir", a.service_account_directory, "DIR",
+                "Where token and ca.crt are mounted");
 
   Flags trust(app, "What the repository may reach");
   trust.list("--allow-env", a.allow_env, "GLOB", "Variables, beyond SYNCER_SECRET_*");
@@ -74,13 +90,16 @@ void add_common_flags(CLI::App& app, Arguments& a) {
   trust.list("--allow-exec", a.allow_exec, "PROGRAM", "A post-renderer or credential plugin");
 
   Flags git(app, "Signing in to git");
-  git.value("--git-token-file", a.git_token_file, "FILE", "An HTTPS token; or set SYNCER_GIT_TOKEN");
-  git.value("--git-username", a.git_username, "NAME", "The user that goes with the token (x-access-token)");
+  git.value("--git-token-file", a.git_token_file, "FILE",
+            "An HTTPS token; or set SYNCER_GIT_TOKEN");
+  git.value("--git-username", a.git_username, "NAME",
+            "The user that goes with the token (x-access-token)");
   git.list("--git-host", a.git_hosts, "HOST", "Who may get the token (the host of --repo)");
   git.value("--git-ssh-key", a.git_ssh_key, "FILE", "A private key, in place of the SSH agent");
   git.value("--git-known-hosts", a.git_known_hosts, "FILE", "Host keys (~/.ssh/known_hosts)");
   git.value("--git-ca-file", a.git_ca_file, "FILE", "A further authority for HTTPS");
-  git.value("--git-timeout", a.git_timeout, "DURATION", "How long a git server may stay silent (1m)");
+  git.value("--git-timeout", a.git_timeout, "DURATION",
+            "How long a git server may stay silent (1m)");
 }
 
 Flags command(CLI::App& app, const std::string& name, const std::string& help) {
@@ -106,7 +125,8 @@ void add_deploying_commands(CLI::App& app, Arguments& a) {
   const char* brief = "List objects without their diffs";
   Flags plan = command(app, "plan", "Show what would change");
   plan.ids(a.ids);
-  plan.value("--base", a.base, "REV", "Compare with the merge base of REV and HEAD, not with the clusters");
+  plan.value("--base", a.base, "REV",
+             "Compare with the merge base of REV and HEAD, not with the clusters");
   plan.value("--out", a.out, "FILE", "Save the plan for `apply --plan`");
   plan.flag("--detailed-exitcode", a.detailed_exitcode, "Exit 2 if there are changes");
   plan.list("--fail-on", a.fail_on, "WARNING,…", "Exit 1 on these warnings, or on `all`");
@@ -154,7 +174,8 @@ Error usage_error(CLI::App& app, const CLI::ParseError& error) {
   for (const auto* name : app.get_subcommands([](const CLI::App*) { return true; })) {
     known.push_back(name->get_name());
   }
-  const std::string see = "see `syncer " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`";
+  const std::string see =
+      "see `syncer " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`";
   if (const Strings extra = app.remaining(/*recurse=*/true); !extra.empty()) {
     const std::string word = split(extra.front(), "=").front();
     const char* what = chosen.empty() ? "unknown command " : "unexpected argument ";
@@ -172,7 +193,8 @@ std::optional<int> parse_arguments(int argc, char** argv, Arguments& arguments) 
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", "syncer " + product_version());
   app.get_formatter()->column_width(34);
-  command(app, "init", "Write a starter project").value("--name", arguments.name, "NAME", "The project's name (the directory's)");
+  command(app, "init", "Write a starter project")
+      .value("--name", arguments.name, "NAME", "The project's name (the directory's)");
   command(app, "validate", "Check the manifests, with no network");
   add_lock_commands(app, arguments);
   add_deploying_commands(app, arguments);

@@ -25,7 +25,9 @@ struct Invocation {
   plan::Settings settings;
 
   [[nodiscard]] bool wants_json() const { return arguments.output == "json"; }
-  [[nodiscard]] git::Workspace workspace() const { return git::open_workspace(arguments.directory); }
+  [[nodiscard]] git::Workspace workspace() const {
+    return git::open_workspace(arguments.directory);
+  }
   /// The project in the working directory, with its lockfile.
   [[nodiscard]] Fallible<plan::Session::Source> load() const;
   [[nodiscard]] Fallible<std::unique_ptr<plan::Session>> open() const;

@@ -20,7 +20,8 @@ std::string without_workflow_commands(const std::string& text) {
   }
   Strings lines = split(replace_all(text, "##[", "##\u200b["), "\n");
   for (auto& line : lines) {
-    if (const auto colons = line.find("::"); colons != std::string::npos && trim(line).starts_with("::")) {
+    if (const auto colons = line.find("::");
+        colons != std::string::npos && trim(line).starts_with("::")) {
       line.insert(colons + 1, "\u200b");
     }
   }
@@ -68,11 +69,14 @@ void annotate(const std::string& level, const Error& problem) {
   }
   std::string place;
   if (!problem.where.file.empty()) {
-    place = " file=" + escaped(problem.where.file, true) + ",line=" + std::to_string(std::max(problem.where.line, 1)) +
+    place = " file=" + escaped(problem.where.file, true) +
+            ",line=" + std::to_string(std::max(problem.where.line, 1)) +
             ",col=" + std::to_string(std::max(problem.where.column, 1));
   }
   std::cerr << "::" << level << place << "::"
-            << escaped(problem.message + (problem.hint.empty() ? "" : "\nhint: " + problem.hint), false) << '\n';
+            << escaped(problem.message + (problem.hint.empty() ? "" : "\nhint: " + problem.hint),
+                       false)
+            << '\n';
 }
 
 void report_error(const Error& error) {

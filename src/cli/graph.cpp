@@ -6,7 +6,8 @@ namespace syncer::cli {
 
 ExitCode graph_command(Invocation& call) {
   const manifest::Project project = TRY(manifest::load(call.workspace(), call.settings.load));
-  print(report::graph(project, TRY(manifest::select(project, call.settings.filter)), call.arguments.output));
+  print(report::graph(project, TRY(manifest::select(project, call.settings.filter)),
+                      call.arguments.output));
   return 0;
 }
 

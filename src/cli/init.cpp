@@ -46,18 +46,21 @@ std::string as_dns_label(const std::string& text) {
 
 ExitCode init_command(Invocation& call) {
   const Arguments& arguments = call.arguments;
-  const std::string name = as_dns_label(arguments.name.empty() ? base_name(real_path(arguments.directory)) : arguments.name);
+  const std::string name = as_dns_label(
+      arguments.name.empty() ? base_name(real_path(arguments.directory)) : arguments.name);
   if (!arguments.name.empty() && name != arguments.name) {
     return fail(quote(arguments.name) + " is not a valid project name", "try --name " + name);
   }
-  const StringMap files = {{manifest::kProjectFile, replace_all(kProject, "NAME", name)},
-                           {"releases/hello.yaml", kRelease},
-                           {"charts/hello/Chart.yaml", "apiVersion: v2\nname: hello\nversion: 0.1.0\n"},
-                           {"charts/hello/values.yaml", "greeting: Hello\n"},
-                           {"charts/hello/templates/configmap.yaml", kTemplate}};
+  const StringMap files = {
+      {manifest::kProjectFile, replace_all(kProject, "NAME", name)},
+      {"releases/hello.yaml", kRelease},
+      {"charts/hello/Chart.yaml", "apiVersion: v2\nname: hello\nversion: 0.1.0\n"},
+      {"charts/hello/values.yaml", "greeting: Hello\n"},
+      {"charts/hello/templates/configmap.yaml", kTemplate}};
   for (const auto& [file, content] : files) {
     if (const auto path = join_path(arguments.directory, file); path_exists(path)) {
-      return fail(path + " already exists, so nothing was written", "choose an empty directory with -C");
+      return fail(path + " already exists, so nothing was written",
+                  "choose an empty directory with -C");
     }
   }
   for (const auto& [file, content] : files) {

@@ -29,8 +29,9 @@ Result<> check_output(const Arguments& arguments) {
     formats.insert(formats.end(), {"mermaid", "dot"});
   }
   if (!contains(formats, arguments.output)) {
-    return fail("`syncer " + arguments.command + "` has no output format " + quote(arguments.output),
-                "choose one of " + join(formats, ", "));
+    return fail(
+        "`syncer " + arguments.command + "` has no output format " + quote(arguments.output),
+        "choose one of " + join(formats, ", "));
   }
   return {};
 }
@@ -50,7 +51,8 @@ Strings cluster_filters(const Strings& given) {
 Result<Duration> duration_flag(const std::string& flag, const std::string& text) {
   const auto duration = parse_duration(text).value_or(Duration::zero());
   if (duration <= Duration::zero()) {
-    return fail(flag + " " + quote(text) + " is not a duration above zero", "write it like 30s, 5m or 1h");
+    return fail(flag + " " + quote(text) + " is not a duration above zero",
+                "write it like 30s, 5m or 1h");
   }
   return duration;
 }
@@ -60,14 +62,16 @@ Result<Invocation> invocation_from(const Arguments& arguments) {
   TRY(check_output(a));
   for (const auto& owner : a.adopt_from) {
     if (split(owner, "/").size() != 2) {
-      return fail("--adopt-from " + quote(owner) + " is not PROJECT/CLUSTER", "`syncer status` shows the owner");
+      return fail("--adopt-from " + quote(owner) + " is not PROJECT/CLUSTER",
+                  "`syncer status` shows the owner");
     }
   }
   if (a.in_cluster && !a.context.empty()) {
     return fail("--in-cluster and --context each choose the connection", "keep one of them");
   }
   plan::Settings settings{
-      .cache_directory = real_path(a.cache_directory.empty() ? default_cache_directory() : a.cache_directory),
+      .cache_directory =
+          real_path(a.cache_directory.empty() ? default_cache_directory() : a.cache_directory),
       .helm = a.helm,
       .workers = a.jobs > 0 ? a.jobs : default_workers(),
       .offline = a.offline,
@@ -79,7 +83,9 @@ Result<Invocation> invocation_from(const Arguments& arguments) {
               .known_hosts_file = a.git_known_hosts,
               .ca_file = a.git_ca_file},
       .kube = {.kubeconfig = a.kubeconfig, .context = a.context, .in_cluster = a.in_cluster},
-      .load = {.allowance = {.env_patterns = a.allow_env, .paths = a.allow_path, .programs = a.allow_exec}},
+      .load = {.allowance = {.env_patterns = a.allow_env,
+                             .paths = a.allow_path,
+                             .programs = a.allow_exec}},
       .filter = {.clusters = cluster_filters(a.clusters), .ids = a.ids, .selector = a.selector},
       .choices = {.adopt = a.adopt, .adopt_from = a.adopt_from, .locked = a.locked}};
   settings.git.timeout = TRY(duration_flag("--git-timeout", a.git_timeout));

@@ -34,7 +34,9 @@ Fallible<Editing> begin(const Invocation& call, bool resolve_conflicts) {
 // After a conflict, the moves are those from this branch's side of the file.
 ExitCode finish(const Invocation& call, const Editing& editing, const lock::Lock& lock) {
   const bool conflicted = lock::has_conflict_markers(editing.text);
-  const auto moves = lock::moves(conflicted ? TRY(lock::parse(lock::our_side(editing.text), lock::kLockFile)) : editing.old, lock);
+  const auto moves = lock::moves(
+      conflicted ? TRY(lock::parse(lock::our_side(editing.text), lock::kLockFile)) : editing.old,
+      lock);
   const bool behind = conflicted || editing.text.empty() || lock != editing.old;
   if (behind && !call.arguments.check) {
     TRY(write_file(editing.path, lock::to_yaml(lock), Durability::synced));
@@ -42,14 +44,20 @@ ExitCode finish(const Invocation& call, const Editing& editing, const lock::Lock
   Json document = {{"version", 1}, {"changed", behind}, {"moves", Json::array()}};
   std::string text;
   for (const auto& move : moves) {
-    document["moves"].push_back({{"id", move.id}, {"subject", move.subject}, {"from", or_null(move.from)}, {"to", or_null(move.to)}});
+    document["moves"].push_back({{"id", move.id},
+                                 {"subject", move.subject},
+                                 {"from", or_null(move.from)},
+                                 {"to", or_null(move.to)}});
     text += move.id + " " + to_string(move) + "\n";
   }
   if (!behind) {
     text += "syncer.lock is up to date.\n";
   } else if (call.arguments.check) {
-    text += conflicted ? "syncer.lock has conflict markers; run `syncer lock`.\n" : "syncer.lock is behind; run `syncer lock`.\n";
-    annotate("error", {.message = text, .where = {.file = join_path(editing.session->project().directory, lock::kLockFile)}});
+    text += conflicted ? "syncer.lock has conflict markers; run `syncer lock`.\n"
+                       : "syncer.lock is behind; run `syncer lock`.\n";
+    annotate("error",
+             {.message = text,
+              .where = {.file = join_path(editing.session->project().directory, lock::kLockFile)}});
   } else {
     text += conflicted ? "Resolved the conflict in syncer.lock.\n" : "Wrote syncer.lock.\n";
   }
@@ -62,21 +70,26 @@ ExitCode finish(const Invocation& call, const Editing& editing, const lock::Lock
 ExitCode lock_command(Invocation& call) {
   const Editing editing = TRY(begin(call, /*resolve_conflicts=*/true));
   plan::Session& session = *editing.session;
-  return finish(call, editing, TRY(lock::complete(session.resolver(), editing.old, session.selection().releases)));
+  return finish(call, editing,
+                TRY(lock::complete(session.resolver(), editing.old, session.selection().releases)));
 }
 
 ExitCode update_command(Invocation& call) {
   if (!call.arguments.to.empty() && call.arguments.ids.empty() && call.arguments.selector.empty()) {
-    return fail("--to needs the releases that it is for", "name them, as in `syncer update api --to 1.2.3`");
+    return fail("--to needs the releases that it is for",
+                "name them, as in `syncer update api --to 1.2.3`");
   }
   const Editing editing = TRY(begin(call, /*resolve_conflicts=*/false));
   plan::Session& session = *editing.session;
   // A first lockfile with only some pins would hold every other release.
   lock::Lock start = editing.old;
   if (editing.text.empty()) {
-    start = TRY(lock::complete(session.resolver(), {}, TRY(manifest::select(session.project(), {})).releases));
+    start = TRY(lock::complete(session.resolver(), {},
+                               TRY(manifest::select(session.project(), {})).releases));
   }
-  return finish(call, editing, TRY(lock::update(session.resolver(), start, session.selection().releases, call.arguments.to)));
+  return finish(call, editing,
+                TRY(lock::update(session.resolver(), start, session.selection().releases,
+                                 call.arguments.to)));
 }
 
 ExitCode promote_command(Invocation& call) {
@@ -84,11 +97,15 @@ ExitCode promote_command(Invocation& call) {
   const Editing editing = TRY(begin(call, /*resolve_conflicts=*/false));
   plan::Session& session = *editing.session;
   if (session.selection().clusters.size() != 1) {
-    return fail("pins are promoted from one cluster, and " + quote(call.arguments.from_cluster) + " matches several",
+    return fail("pins are promoted from one cluster, and " + quote(call.arguments.from_cluster) +
+                    " matches several",
                 "name one of " + join(session.selection().clusters, ", "));
   }
-  const Strings targets = TRY(manifest::match_clusters(session.project().clusters, call.arguments.to_clusters));
-  return finish(call, editing, TRY(lock::promote(session.resolver(), editing.old, session.selection().releases, targets)));
+  const Strings targets =
+      TRY(manifest::match_clusters(session.project().clusters, call.arguments.to_clusters));
+  return finish(
+      call, editing,
+      TRY(lock::promote(session.resolver(), editing.old, session.selection().releases, targets)));
 }
 
 }  // namespace syncer::cli

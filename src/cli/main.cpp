@@ -13,16 +13,17 @@ namespace {
 
 ExitCode dispatch(const Arguments& arguments) {
   static const std::map<std::string, ExitCode (*)(Invocation&)> commands = {
-      {"init", init_command},       {"validate", validate_command}, {"lock", lock_command},
-      {"update", update_command},   {"promote", promote_command},   {"outdated", outdated_command},
-      {"plan", plan_command},       {"apply", apply_command},       {"sync", sync_command},
-      {"run", run_command},         {"status", status_command},     {"values", values_command},
-      {"render", render_command},   {"graph", graph_command}};
+      {"init", init_command},     {"validate", validate_command}, {"lock", lock_command},
+      {"update", update_command}, {"promote", promote_command},   {"outdated", outdated_command},
+      {"plan", plan_command},     {"apply", apply_command},       {"sync", sync_command},
+      {"run", run_command},       {"status", status_command},     {"values", values_command},
+      {"render", render_command}, {"graph", graph_command}};
   Invocation call = TRY(invocation_from(arguments));
   try {
     return commands.at(arguments.command)(call);
   } catch (const std::exception& error) {
-    return fail(std::string("internal error: ") + error.what(), "this is a bug in syncer; please report it");
+    return fail(std::string("internal error: ") + error.what(),
+                "this is a bug in syncer; please report it");
   }
 }
 
@@ -48,7 +49,9 @@ int main(int argc, char** argv) {
   if (const auto code = parse_arguments(argc, argv, arguments)) {
     return *code;
   }
-  log::configure({.level = arguments.log_level, .json = arguments.log_format == "json", .timestamps = arguments.command == "run"});
+  log::configure({.level = arguments.log_level,
+                  .json = arguments.log_format == "json",
+                  .timestamps = arguments.command == "run"});
   const ExitCode code = dispatch(arguments);
   if (!code) {
     for (const auto& error : code.error().errors) {

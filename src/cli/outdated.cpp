@@ -7,11 +7,13 @@ namespace syncer::cli {
 
 ExitCode outdated_command(Invocation& call) {
   const auto session = TRY(call.open());
-  std::vector<Strings> rows = {{"RELEASE", "CHART", "CONSTRAINT", "LOCKED", "ALLOWED", "NEWEST", ""}};
+  std::vector<Strings> rows = {
+      {"RELEASE", "CHART", "CONSTRAINT", "LOCKED", "ALLOWED", "NEWEST", ""}};
   Json document = {{"version", 1}, {"releases", Json::array()}};
   int code = 0;
-  for (const auto& row : lock::freshness(session->resolver(), session->lock().value_or(lock::Lock{}),
-                                         session->selection().releases)) {
+  for (const auto& row :
+       lock::freshness(session->resolver(), session->lock().value_or(lock::Lock{}),
+                       session->selection().releases)) {
     std::string advice;
     if (row.error) {
       report_error(explain(*row.error, row.id.text()));
@@ -21,7 +23,8 @@ ExitCode outdated_command(Invocation& call) {
     } else if (row.allowed != row.newest) {
       advice = "the constraint excludes " + row.newest;
     }
-    rows.push_back({row.id.text(), row.chart, row.constraint, row.locked, row.allowed, row.newest, advice});
+    rows.push_back(
+        {row.id.text(), row.chart, row.constraint, row.locked, row.allowed, row.newest, advice});
     document["releases"].push_back({{"id", row.id.text()},
                                     {"chart", row.chart},
                                     {"constraint", or_null(row.constraint)},

@@ -12,11 +12,13 @@ Result<> check_flags(const Arguments& arguments) {
   for (const auto& code : arguments.fail_on) {
     if (code != "all" && !contains(plan::warning_codes(), code)) {
       return fail("--fail-on has no warning " + quote(code),
-                  did_you_mean(code, plan::warning_codes(), "choose from all, " + join(plan::warning_codes(), ", ")));
+                  did_you_mean(code, plan::warning_codes(),
+                               "choose from all, " + join(plan::warning_codes(), ", ")));
     }
   }
   if (!arguments.out.empty() && !arguments.base.empty()) {
-    return fail("a plan made with --base has seen no cluster, so it cannot be saved", "drop --base or --out");
+    return fail("a plan made with --base has seen no cluster, so it cannot be saved",
+                "drop --base or --out");
   }
   return {};
 }
@@ -26,7 +28,8 @@ Fallible<plan::Planned> make_plan(const Invocation& call) {
   if (call.arguments.base.empty()) {
     return TRY(plan::plan_against_clusters(std::move(source), call.settings, plan::Detail::diffs));
   }
-  const auto base = TRY(git::merge_base(call.arguments.directory, call.arguments.base, call.settings.remotes()));
+  const auto base =
+      TRY(git::merge_base(call.arguments.directory, call.arguments.base, call.settings.remotes()));
   const git::Workspace earlier{.tree = base.tree, .directory = source.project.directory};
   return TRY(plan::plan_against_base(std::move(source), earlier, call.settings));
 }
@@ -65,12 +68,14 @@ ExitCode plan_command(Invocation& call) {
   if (call.wants_json()) {
     print_json(report::plan_json(plan));
   } else {
-    print(arguments.output == "markdown" ? report::plan_markdown(plan)
-                                         : report::plan_text(plan, style_for(STDOUT_FILENO), arguments.brief));
+    print(arguments.output == "markdown"
+              ? report::plan_markdown(plan)
+              : report::plan_text(plan, style_for(STDOUT_FILENO), arguments.brief));
   }
   const auto fatal = annotate_plan(plan, arguments.fail_on);
   if (!fatal.empty()) {
-    report_error({.message = "--fail-on: the plan has the warning " + join({fatal.begin(), fatal.end()}, ", ")});
+    report_error({.message = "--fail-on: the plan has the warning " +
+                             join({fatal.begin(), fatal.end()}, ", ")});
   }
   if (plan.has_errors() || !fatal.empty()) {
     return kFailed;

@@ -5,11 +5,13 @@
 namespace syncer::cli {
 namespace {
 
-Result<Json> render_objects(plan::Session& session, const manifest::Release& release, bool show_secrets) {
+Result<Json> render_objects(plan::Session& session, const manifest::Release& release,
+                            bool show_secrets) {
   const plan::Desired desired = TRY(session.desired().at(release.id));
   plan::Mask mask(release.has_sensitive_values());
   const auto renderer = TRY(plan::Renderer::open(session, release, desired, mask));
-  const auto rendering = TRY(renderer.render(plan::declared_capabilities(session.project(), release.id.cluster), false));
+  const auto rendering = TRY(
+      renderer.render(plan::declared_capabilities(session.project(), release.id.cluster), false));
   Json objects = Json::array();
   for (const auto& [key, object] : rendering.crds) {
     objects.push_back(object);
@@ -41,7 +43,9 @@ ExitCode render_command(Invocation& call) {
     const std::string id = releases[i]->id.text();
     const Json objects = rendered[i].value_or(Json::array());
     document["releases"].push_back(
-        {{"id", id}, {"objects", objects}, {"error", rendered[i] ? Json() : error_json(rendered[i].error())}});
+        {{"id", id},
+         {"objects", objects},
+         {"error", rendered[i] ? Json() : error_json(rendered[i].error())}});
     for (const auto& object : objects) {
       text += "---\n# " + id + "\n" + plan::object_text(object);
     }

@@ -6,10 +6,12 @@ namespace syncer::cli {
 
 ExitCode sync_command(Invocation& call) {
   const Arguments& arguments = call.arguments;
-  agent::Pulled pulled = agent::pull({.url = arguments.repo, .ref = arguments.ref, .path = arguments.path}, call.settings);
+  agent::Pulled pulled = agent::pull(
+      {.url = arguments.repo, .ref = arguments.ref, .path = arguments.path}, call.settings);
   const std::string& commit = pulled.commit.commit;
   if (!commit.empty()) {
-    log::info("commit " + commit.substr(0, 12) + ": " + pulled.commit.subject, {{"commit", commit}});
+    log::info("commit " + commit.substr(0, 12) + ": " + pulled.commit.subject,
+              {{"commit", commit}});
   }
   plan::Planned planned = TRY(std::move(pulled.planned));
   report::log_warnings(planned.plan, {{"commit", commit}});

@@ -20,12 +20,17 @@ ExitCode values_command(Invocation& call) {
     std::vector<Strings> rows = {{"KEY", "VALUE", "SET AT", "BY"}};
     document["origins"] = Json::array();
     const auto& layers = session->project().releases.at(id).values;
-    for (const auto& origin : TRY(values::trace(layers, session->layer_reader(id, desired.entry.values_urls)))) {
+    for (const auto& origin :
+         TRY(values::trace(layers, session->layer_reader(id, desired.entry.values_urls)))) {
       const Json* value = values::lookup(shown, origin.path);
       const std::string key = values::to_string(origin.path);
       rows.push_back({key, value == nullptr ? "" : shorten(yaml::write_inline(*value), 50),
-                      to_string(Location{.file = origin.where.file, .line = origin.where.line}), origin.label});
-      document["origins"].push_back({{"key", key}, {"file", origin.where.file}, {"line", origin.where.line}, {"source", origin.label}});
+                      to_string(Location{.file = origin.where.file, .line = origin.where.line}),
+                      origin.label});
+      document["origins"].push_back({{"key", key},
+                                     {"file", origin.where.file},
+                                     {"line", origin.where.line},
+                                     {"source", origin.label}});
     }
     text = report::table(rows, style_for(STDOUT_FILENO));
   }

@@ -118,7 +118,8 @@ Error SignIn::with_hint(Error error) const {
   }
   error.message = replace_all(error.message, url_, display_url(url_));
   if (error.message.contains("hostkey")) {
-    error.hint = "add the server's key to ~/.ssh/known_hosts, or name a file with --git-known-hosts";
+    error.hint =
+        "add the server's key to ~/.ssh/known_hosts, or name a file with --git-known-hosts";
   } else if (error.message.contains("certificate")) {
     error.hint = "if the server uses a private authority, give its certificate with --git-ca-file";
   } else if (error.hint.empty()) {

@@ -51,7 +51,8 @@ Result<> add_post_renderer(Command& command, const Input& input, const std::stri
     chmod(program.c_str(), S_IRWXU);
   }
   if (program.empty()) {
-    return fail_at(renderer.where, "the post-renderer " + quote(renderer.command) + " is not installed",
+    return fail_at(renderer.where,
+                   "the post-renderer " + quote(renderer.command) + " is not installed",
                    "install it, or add it to PATH");
   }
   if (major_version >= 4) {
@@ -68,7 +69,8 @@ Result<> add_post_renderer(Command& command, const Input& input, const std::stri
 }
 
 // Returns the archive's path.
-Result<std::string> lay_out_chart(Command& command, const Input& input, const std::string& directory) {
+Result<std::string> lay_out_chart(Command& command, const Input& input,
+                                  const std::string& directory) {
   const std::string archive = directory + "/chart/" + input.package.file_name;
   TRY(write_file(archive, input.package.archive));
   if (input.verify) {
@@ -95,7 +97,8 @@ std::string verb_of(const Change& change) {
 
 std::string Run::complaint() const {
   const auto start = exit.err.starts_with("Error: ") ? 0 : exit.err.find("\nError: ");
-  std::string_view text = trim(std::string_view(exit.err).substr(start == std::string::npos ? 0 : start));
+  std::string_view text =
+      trim(std::string_view(exit.err).substr(start == std::string::npos ? 0 : start));
   text = trim(text.substr(0, text.find("Use --debug flag")));
   text.remove_prefix(text.starts_with("Error: ") ? 7 : 0);
   return text.empty() ? "helm exited with code " + std::to_string(exit.code) : std::string(text);

@@ -8,8 +8,9 @@ namespace syncer::helm {
 namespace {
 
 std::string secret_path(const Revision& revision) {
-  return kube::core_path(revision.namespace_name, "secrets",
-                         "sh.helm.release.v1." + revision.name + ".v" + std::to_string(revision.number));
+  return kube::core_path(
+      revision.namespace_name, "secrets",
+      "sh.helm.release.v1." + revision.name + ".v" + std::to_string(revision.number));
 }
 
 Result<kube::Reply> list_secrets(const kube::Client& client, const std::string& namespace_name,
@@ -88,8 +89,9 @@ Result<Json> read_record(const kube::Client& client, const Revision& revision) {
       from_base64(text_at(secret, "data.release")).and_then(from_base64).value_or("");
   auto record = is_gzip(packed) ? gunzip(packed).and_then(parse_json) : parse_json(packed);
   if (!record || !record->is_object()) {
-    return fail("helm's record of revision " + std::to_string(revision.number) + " is damaged",
-                "look at it with `helm history " + revision.name + " -n " + revision.namespace_name + "`");
+    return fail(
+        "helm's record of revision " + std::to_string(revision.number) + " is damaged",
+        "look at it with `helm history " + revision.name + " -n " + revision.namespace_name + "`");
   }
   return record;
 }

@@ -24,8 +24,8 @@ bool may_be_starting(const Result<Reply>& reply) {
 
 std::unexpected<Error> Reply::refusal() const {
   std::string message = text_at(body, "message");
-  message = "the API server answered " + std::to_string(status) +
-            (message.empty() ? "" : ": " + message);
+  message =
+      "the API server answered " + std::to_string(status) + (message.empty() ? "" : ": " + message);
   if (status == 401) {
     return fail(message, "the cluster's credentials are wrong or have expired");
   }
@@ -90,8 +90,9 @@ Result<Reply> Client::list(const Listing& listing) const {
   Json items = Json::array();
   std::string next;
   for (int restarts = 0;;) {
-    Reply page = TRY(send({.path = first_page + (next.empty() ? "" : "&continue=" + url_encode(next)),
-                           .accept = listing.metadata_only ? kMetadataList : "application/json"}));
+    Reply page =
+        TRY(send({.path = first_page + (next.empty() ? "" : "&continue=" + url_encode(next)),
+                  .accept = listing.metadata_only ? kMetadataList : "application/json"}));
     if (page.status == 410 && restarts++ < 2) {  // The snapshot behind the pages has expired.
       items.clear();
       next.clear();

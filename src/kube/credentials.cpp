@@ -32,8 +32,8 @@ Command plugin_command(const Connection& connection, const std::string& ca) {
     spec["cluster"] = {{"server", connection.server()},
                        {"certificate-authority-data", to_base64(ca)}};
   }
-  command.environment["KUBERNETES_EXEC_INFO"] =
-      dump({{"apiVersion", text_at(exec, "apiVersion")}, {"kind", "ExecCredential"}, {"spec", spec}});
+  command.environment["KUBERNETES_EXEC_INFO"] = dump(
+      {{"apiVersion", text_at(exec, "apiVersion")}, {"kind", "ExecCredential"}, {"spec", spec}});
   return command;
 }
 

@@ -25,10 +25,11 @@ Result<Connection> service_account(const std::string& directory) {
                 "run in a pod that mounts its token, or use --kubeconfig");
   }
   const std::string port = env("KUBERNETES_SERVICE_PORT");
-  return Connection{.cluster = {{"server", "https://" + (host.contains(':') ? "[" + host + "]" : host) +
-                                               (port.empty() ? "" : ":" + port)},
-                                {"certificate-authority", real_path(directory) + "/ca.crt"}},
-                    .user = {{"tokenFile", real_path(directory) + "/token"}}};
+  return Connection{
+      .cluster = {{"server", "https://" + (host.contains(':') ? "[" + host + "]" : host) +
+                                 (port.empty() ? "" : ":" + port)},
+                  {"certificate-authority", real_path(directory) + "/ca.crt"}},
+      .user = {{"tokenFile", real_path(directory) + "/token"}}};
 }
 
 Result<std::vector<Kubeconfig>> read_kubeconfigs(const std::string& named) {

@@ -54,16 +54,19 @@ Result<Resolved> copy_pin(const Resolver& resolver, const Lock& lock, const Rele
   }
   const chart::Pin& pin = source->chart;
   const auto refused = [&](const std::string& wanted) {
-    return fail_at(target.chart.where,
-                   from.text() + " has " + pin.name + " " + pin.version + ", and this release wants " + wanted,
-                   "change the manifest or its override to allow it, or leave the release out");
+    return fail_at(
+        target.chart.where,
+        from.text() + " has " + pin.name + " " + pin.version + ", and this release wants " + wanted,
+        "change the manifest or its override to allow it, or leave the release out");
   };
   if (target.chart.kind == Kind::repository && !chart::pin_fits(pin, target.chart)) {
-    return refused(target.chart.name + " " + target.chart.constraint + " from " + target.chart.repository.url);
+    return refused(target.chart.name + " " + target.chart.constraint + " from " +
+                   target.chart.repository.url);
   }
   if (target.chart.kind != Kind::repository &&
       ((pin.git.empty() ? pin.url : pin.git) != target.chart.url || pin.ref != target.chart.ref)) {
-    return refused(std::string(trim(target.chart.url + " " + target.chart.ref + " " + target.chart.path)));
+    return refused(
+        std::string(trim(target.chart.url + " " + target.chart.ref + " " + target.chart.path)));
   }
   Entry entry = *source;
   const StringMap own_urls = value_in(lock, target.id.text()).values_urls;

@@ -114,8 +114,9 @@ std::string to_yaml(const Lock& lock) {
   for (const auto& field : kPinFields) {
     order.emplace_back(field.first);
   }
-  std::string text = "# Written by syncer. Commit it, and change it with `syncer lock` or `syncer update`.\n"
-                     "version: 1\nreleases:";
+  std::string text =
+      "# Written by syncer. Commit it, and change it with `syncer lock` or `syncer update`.\n"
+      "version: 1\nreleases:";
   // The blank line lets git merge changes to neighbouring releases.
   for (const auto& [id, entry] : lock) {
     text += "\n" + indent(yaml::write(Json{{id, entry_json(entry)}}, order), "  ");

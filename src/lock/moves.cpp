@@ -73,12 +73,14 @@ std::vector<Move> moves(const std::string& id, const Entry* from, const Entry* t
   urls.insert(now.values_urls.begin(), now.values_urls.end());
   for (const auto& url : keys_of(urls)) {
     if (value_in(old.values_urls, url) != value_in(now.values_urls, url)) {
-      found.push_back({id, "values " + display_url(url), short_digest(value_in(old.values_urls, url)),
+      found.push_back({id, "values " + display_url(url),
+                       short_digest(value_in(old.values_urls, url)),
                        short_digest(value_in(now.values_urls, url))});
     }
   }
   if (old.values_digest != now.values_digest) {
-    found.push_back({id, "values", short_digest(old.values_digest), short_digest(now.values_digest)});
+    found.push_back(
+        {id, "values", short_digest(old.values_digest), short_digest(now.values_digest)});
   } else if (old.values_from != now.values_from) {
     found.push_back({id, "values from", join(old.values_from, ", "), join(now.values_from, ", ")});
   }

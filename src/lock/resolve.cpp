@@ -40,10 +40,12 @@ Result<Resolved> Resolver::resolve(const manifest::Release& release, const Entry
     // Keys of an encrypted file are no part of its reference, so they stay out of the digest.
     values::Layers in_the_clear = release.values;
     for (auto& layer : in_the_clear) {
-      layer.kind = layer.kind == values::Layer::Kind::sops ? values::Layer::Kind::secret : layer.kind;
+      layer.kind =
+          layer.kind == values::Layer::Kind::sops ? values::Layer::Kind::secret : layer.kind;
     }
-    const Json merged = composed.unread.empty() ? composed.values
-                                                : TRY(values::compose(in_the_clear, read_urls)).values;
+    const Json merged = composed.unread.empty()
+                            ? composed.values
+                            : TRY(values::compose(in_the_clear, read_urls)).values;
     entry.values_digest =
         digest_of(values::canonical(merged) + "\n" + join(keys_of(composed.unread), "\n"));
   }

@@ -10,7 +10,8 @@ Edges cluster_edges(const Project& project) {
   for (const auto& cluster : project.clusters) {
     auto& edges = needs.emplace_back();
     for (const auto& name : cluster.after) {
-      edges.push_back(static_cast<std::size_t>(project.find_cluster(name) - project.clusters.data()));
+      edges.push_back(
+          static_cast<std::size_t>(project.find_cluster(name) - project.clusters.data()));
     }
   }
   return needs;

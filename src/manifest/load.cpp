@@ -11,21 +11,24 @@ namespace {
 Result<Node> read_project_document(const git::Workspace& workspace) {
   const std::string path = join_path(workspace.directory, kProjectFile);
   if (TRY(workspace.tree->type(path)) != git::FileType::file) {
-    return fail("there is no " + path + " in " +
-                    (workspace.tree->directory().empty() ? "the commit" : workspace.tree->directory()),
-                "point -C or --path at the project's directory, or start one with `syncer init`");
+    return fail(
+        "there is no " + path + " in " +
+            (workspace.tree->directory().empty() ? "the commit" : workspace.tree->directory()),
+        "point -C or --path at the project's directory, or start one with `syncer init`");
   }
   auto documents = TRY(yaml::parse(TRY(workspace.tree->read(path)), path));
   std::erase_if(documents, [](const Node& document) { return document.is_null(); });
   if (documents.size() != 1 || !documents.front().is_map()) {
-    return fail_at({.file = path, .line = documents.empty() ? 1 : documents.back().line, .column = 1},
-                   "syncer.yaml must hold one map",
-                   "start it with `version: 1` and `name:`; releases go into releases/");
+    return fail_at(
+        {.file = path, .line = documents.empty() ? 1 : documents.back().line, .column = 1},
+        "syncer.yaml must hold one map",
+        "start it with `version: 1` and `name:`; releases go into releases/");
   }
   return std::move(documents.front());
 }
 
-std::set<std::string> release_files(Reader& reader, const ProjectFile& file, const Project& project) {
+std::set<std::string> release_files(Reader& reader, const ProjectFile& file,
+                                    const Project& project) {
   std::set<std::string> paths;
   for (const auto& pattern : file.include) {
     const Node* include = given(file.document, "include");

@@ -109,9 +109,10 @@ void read_drift(Reader& reader, const Node& node, Release& /*release*/) {
     }
   }
   if (mode == nullptr || reader.choice(*mode, {"off", "warn", "correct"}) != 0) {
-    reader.warn({.message = "drift has no effect: this version of syncer does not check live objects",
-                 .where = node.where(),
-                 .hint = "it does notice and undo `helm upgrade` and `helm rollback` run by hand"});
+    reader.warn(
+        {.message = "drift has no effect: this version of syncer does not check live objects",
+         .where = node.where(),
+         .hint = "it does notice and undo `helm upgrade` and `helm rollback` run by hand"});
   }
 }
 
@@ -203,7 +204,8 @@ void read_options(Reader& reader, const Node& map, Release& release) {
   for (const auto& row : options()) {
     if (const Node* value = map.find(row.name); value != nullptr && row.read != nullptr) {
       row.read(reader, *value, release);
-      release.written_options[row.name] = yaml::write_inline(yaml::to_json(*value).value_or(Json()));
+      release.written_options[row.name] =
+          yaml::write_inline(yaml::to_json(*value).value_or(Json()));
     }
   }
 }

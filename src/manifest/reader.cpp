@@ -100,7 +100,8 @@ std::size_t Reader::choice(const Node& node, const Strings& choices) {
   return static_cast<std::size_t>(found - choices.begin());
 }
 
-std::string Reader::name(const Node& node, const std::string& what, std::size_t longest, bool dots) {
+std::string Reader::name(const Node& node, const std::string& what, std::size_t longest,
+                         bool dots) {
   std::string value = text(node);
   if (value.size() > longest) {
     error(node,
@@ -149,9 +150,10 @@ values::ObjectRef Reader::object(const Node& node, const std::string& default_na
     return {};
   }
   const Node* space = given(node, "namespace");
-  return {.namespace_name = space == nullptr ? default_namespace : name(*space, "namespace", 63, false),
-          .name = name(required(node, "name"), "name", 253, true),
-          .key = text(required(node, "key"))};
+  return {
+      .namespace_name = space == nullptr ? default_namespace : name(*space, "namespace", 63, false),
+      .name = name(required(node, "name"), "name", 253, true),
+      .key = text(required(node, "key"))};
 }
 
 values::SecretRef Reader::secret(const Node& node, const std::string& default_namespace) {
@@ -222,8 +224,9 @@ bool Reader::has_only(const Node& node, const Strings& keys, bool extensions) {
     if (!contains(keys, key) && !(extensions && key.starts_with("x-"))) {
       error(entry->key, "unknown key " + quote(key),
             did_you_mean(key, keys,
-                         keys.size() > 15 ? "see the manifest reference; chart values go under `values`"
-                                          : "the keys here are " + join(keys, ", ")));
+                         keys.size() > 15
+                             ? "see the manifest reference; chart values go under `values`"
+                             : "the keys here are " + join(keys, ", ")));
       known = false;
     }
   }

@@ -82,7 +82,8 @@ void ReleaseReader::add(const Node& document) {
   if (reader_.required(document, "name").file == nullptr) {
     return;
   }
-  const Node* wanted = given(document.find("clusters") != nullptr ? document : file_.defaults(), "clusters");
+  const Node* wanted =
+      given(document.find("clusters") != nullptr ? document : file_.defaults(), "clusters");
   const Strings names = wanted == nullptr ? Strings{} : clusters_for(*wanted);
   for (const auto& cluster : project_.clusters) {
     if (wanted == nullptr || contains(names, cluster.name)) {
@@ -142,17 +143,20 @@ void ReleaseReader::add_on_cluster(const Node& document, const Cluster& cluster)
   }
   const ReleaseId id = release.id;
   if (const auto [first, is_new] = project_.releases.emplace(id, std::move(release)); !is_new) {
-    reader_.error(document,
-                  "the release " + id.text() + " is already declared at " + to_string(first->second.where),
-                  "rename one, or give them different namespaces or clusters");
+    reader_.error(
+        document,
+        "the release " + id.text() + " is already declared at " + to_string(first->second.where),
+        "rename one, or give them different namespaces or clusters");
   }
 }
 
 void ReleaseReader::check(const Release& release, const Stack& stack) {
   const chart::Source& source = release.chart;
-  if ((source.kind == chart::Source::Kind::local || source.kind == chart::Source::Kind::manifests) &&
+  if ((source.kind == chart::Source::Kind::local ||
+       source.kind == chart::Source::Kind::manifests) &&
       checked_charts_.insert(source.path).second) {
-    if (const auto layout = chart::read_local(source, project_.reach, project_.repositories); !layout) {
+    if (const auto layout = chart::read_local(source, project_.reach, project_.repositories);
+        !layout) {
       reader_.error(layout.error());
     }
   }
@@ -174,15 +178,18 @@ void ReleaseReader::link(Release& release, const Node& item, const std::vector<R
     reader_.has_only(item, {"external"});
     const Node& target = reader_.required(item, "external");
     const std::string text = reader_.text(target);
-    if (std::ranges::count(text, '/') > 1 || !consists_of(text, "abcdefghijklmnopqrstuvwxyz0123456789-./")) {
+    if (std::ranges::count(text, '/') > 1 ||
+        !consists_of(text, "abcdefghijklmnopqrstuvwxyz0123456789-./")) {
       reader_.error(target, quote(text) + " does not name a release", "write NAMESPACE/NAME");
     }
-    const ReleaseId id = id_on(cluster, text.contains('/') ? text : release.id.namespace_name + "/" + text);
+    const ReleaseId id =
+        id_on(cluster, text.contains('/') ? text : release.id.namespace_name + "/" + text);
     release.depends_on.push_back({.id = id, .external = true, .where = item.where()});
     return;
   }
   const std::string text = reader_.text(item);
-  Result<ReleaseId> id = id_on(cluster, text.contains('/') ? text : release.id.namespace_name + "/" + text);
+  Result<ReleaseId> id =
+      id_on(cluster, text.contains('/') ? text : release.id.namespace_name + "/" + text);
   if (!project_.releases.contains(*id)) {
     id = match_id(ids, text);
   }
@@ -190,8 +197,9 @@ void ReleaseReader::link(Release& release, const Node& item, const std::vector<R
     Error error = explain(id.error(), "", item.where());
     if (error.hint.starts_with('`')) {
       error.message += project_.clusters.size() > 1 ? " on cluster " + quote(cluster) : "";
-      error.hint = "declare it for this cluster, or write {external: NAMESPACE/NAME}; to order "
-                   "clusters, use `after`";
+      error.hint =
+          "declare it for this cluster, or write {external: NAMESPACE/NAME}; to order "
+          "clusters, use `after`";
     }
     reader_.error(error);
   } else if (release.is_present() && project_.releases.at(*id).options.state == State::absent) {

@@ -46,12 +46,13 @@ Result<Selector> Selector::parse(const std::string& text) {
     rest.remove_prefix(requirement.negated ? 1 : 0);
     requirement.key = rest.substr(0, rest.find_first_of("!= "));
     rest = trim(rest.substr(requirement.key.size()));
-    const auto comparison = rest.substr(0, rest.ends_with(')') ? rest.find('(')
-                                                               : rest.find_first_not_of("!="));
+    const auto comparison =
+        rest.substr(0, rest.ends_with(')') ? rest.find('(') : rest.find_first_not_of("!="));
     const std::string operation(trim(comparison));
     if (!rest.empty()) {
       requirement.negated = operation == "!=" || operation == "notin";
-      const auto listed = replace_all(replace_all(rest.substr(comparison.size()), "(", ""), ")", "");
+      const auto listed =
+          replace_all(replace_all(rest.substr(comparison.size()), "(", ""), ")", "");
       for (const auto& value : split(listed, ",")) {
         requirement.values.emplace_back(trim(value));
       }
@@ -125,7 +126,8 @@ Result<Selection> select(const Project& project, const Filter& filter) {
     }
     clusters.insert(names.begin(), names.end());
   }
-  const Selector selector = filter.selector.empty() ? Selector() : TRY(Selector::parse(filter.selector));
+  const Selector selector =
+      filter.selector.empty() ? Selector() : TRY(Selector::parse(filter.selector));
   std::vector<ReleaseId> candidates;
   for (const auto& [id, release] : project.releases) {
     if ((clusters.empty() || clusters.contains(id.cluster)) && selector.matches(release.labels)) {

@@ -15,9 +15,12 @@ using values::Layer;
 
 // The key that decides the form of a `values` entry; empty if the map is inline values.
 std::string form_of(const Node& node) {
-  static const std::map<std::string, Strings> companions = {
-      {"inline", {}},         {"file", {"optional", "substitute"}}, {"url", {}},
-      {"sops", {"optional"}}, {"secret", {"optional"}},             {"configMap", {"optional"}}};
+  static const std::map<std::string, Strings> companions = {{"inline", {}},
+                                                            {"file", {"optional", "substitute"}},
+                                                            {"url", {}},
+                                                            {"sops", {"optional"}},
+                                                            {"secret", {"optional"}},
+                                                            {"configMap", {"optional"}}};
   for (const auto& [form, others] : companions) {
     if (node.find(form) != nullptr && std::ranges::all_of(node.entries, [&](const auto& entry) {
           return entry.key.text == form || contains(others, entry.key.text);
@@ -77,7 +80,8 @@ void ValuesKeys::read_entry(const Node& node, const Variables& variables, Releas
     layer = sops_layer(subject, is_on("optional"));
   } else if (form == "url") {
     const std::string url = reader_.url(subject, {"https", "http"});
-    layer = {.kind = Layer::Kind::url, .label = display_url(url), .where = node.where(), .text = url};
+    layer = {
+        .kind = Layer::Kind::url, .label = display_url(url), .where = node.where(), .text = url};
   } else if (form == "secret" || form == "configMap") {
     const auto object = reader_.object(subject, release.id.namespace_name);
     layer = {.kind = form == "secret" ? Layer::Kind::secret : Layer::Kind::config_map,
@@ -96,7 +100,8 @@ void ValuesKeys::read_entry(const Node& node, const Variables& variables, Releas
   }
 }
 
-Layer ValuesKeys::plain_layer(std::vector<Node> documents, std::string label, const Node& named_at) {
+Layer ValuesKeys::plain_layer(std::vector<Node> documents, std::string label,
+                              const Node& named_at) {
   for (const auto& document : documents) {
     warn_about_large_numbers(reader_, document);
   }

@@ -37,9 +37,10 @@ std::optional<Node> value_of(const Variables& variables, const std::string& name
       known.push_back("vars." + entry.key.text);
     }
   }
-  reader.error(use, "unknown variable " + quote(name),
-               did_you_mean(name, known,
-                            "define it under `vars` in syncer.yaml, for every cluster that uses it"));
+  reader.error(
+      use, "unknown variable " + quote(name),
+      did_you_mean(name, known,
+                   "define it under `vars` in syncer.yaml, for every cluster that uses it"));
   return Node{.text = "unknown", .plain = false};
 }
 
@@ -72,7 +73,8 @@ Node substitute_scalar(const Variables& variables, Node node, Reader& reader) {
       return in_place_of(node, std::move(*value));
     }
     if (!value->is_scalar()) {
-      reader.error(node, quote(trim(inside)) + " is a list or a map, and cannot be part of a string",
+      reader.error(node,
+                   quote(trim(inside)) + " is a list or a map, and cannot be part of a string",
                    "use it as the whole value");
     }
     result.append(rest.substr(0, open)).append(value->text);

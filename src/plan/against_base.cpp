@@ -27,7 +27,8 @@ Session::Source load_base(const git::Workspace& base, const manifest::Project& h
   if (loaded) {
     return std::move(*loaded);
   }
-  if (base.tree->type(join_path(base.directory, manifest::kProjectFile)) != git::FileType::missing) {
+  if (base.tree->type(join_path(base.directory, manifest::kProjectFile)) !=
+      git::FileType::missing) {
     const Error& error = loaded.error().front();
     notes.push_back("the base does not load (" + to_string(error.where) + ": " + error.message +
                     "), so every release is shown as new");
@@ -38,7 +39,8 @@ Session::Source load_base(const git::Workspace& base, const manifest::Project& h
 // Lets the base commit stand where the clusters would, as if it had been fully applied.
 class BaseComparer {
  public:
-  BaseComparer(Planned& planned, Session& base) : planned_(planned), head_(*planned.session), base_(base) {}
+  BaseComparer(Planned& planned, Session& base)
+      : planned_(planned), head_(*planned.session), base_(base) {}
 
   void run(const Choices& choices) {
     head_.desired();
@@ -66,9 +68,13 @@ class BaseComparer {
   }
 
   void imagine_installed(const ReleaseId& id, StringMap labels) {
-    const helm::Revision revision{.namespace_name = id.namespace_name, .name = id.name, .number = 1,
-                                  .status = "deployed", .labels = std::move(labels)};
-    planned_.observed[id.cluster].inventory.releases.emplace(id.in_cluster(), helm::Installed{revision, revision});
+    const helm::Revision revision{.namespace_name = id.namespace_name,
+                                  .name = id.name,
+                                  .number = 1,
+                                  .status = "deployed",
+                                  .labels = std::move(labels)};
+    planned_.observed[id.cluster].inventory.releases.emplace(id.in_cluster(),
+                                                             helm::Installed{revision, revision});
   }
 
   void imagine_clusters() {
@@ -77,7 +83,8 @@ class BaseComparer {
     }
     std::vector<ReleaseId> removed;
     for (const auto& [id, release] : base_.project().releases) {
-      if (!planned_.observed.contains(id.cluster) || release.options.state == manifest::State::absent) {
+      if (!planned_.observed.contains(id.cluster) ||
+          release.options.state == manifest::State::absent) {
         continue;
       }
       if (!release.is_present()) {
@@ -97,10 +104,12 @@ class BaseComparer {
         removed.push_back(id);
       }
     }
-    parallel_for(removed.size(), head_.settings().workers, [&](std::size_t i) { render_before(removed[i]); });
+    parallel_for(removed.size(), head_.settings().workers,
+                 [&](std::size_t i) { render_before(removed[i]); });
     for (const auto& id : removed) {
       const auto& before = render_before(id);
-      planned_.observed[id.cluster].data[id.in_cluster()] = before ? data_lost_with(before->objects) : Strings{};
+      planned_.observed[id.cluster].data[id.in_cluster()] =
+          before ? data_lost_with(before->objects) : Strings{};
     }
     imagine_dependencies();
   }
@@ -110,7 +119,8 @@ class BaseComparer {
     const auto& selected = head_.selection().releases;
     for (const auto& id : selected) {
       for (const auto& dependency : head_.project().releases.at(id).depends_on) {
-        if (!selected.contains(dependency.id) || !head_.project().releases.at(dependency.id).is_present()) {
+        if (!selected.contains(dependency.id) ||
+            !head_.project().releases.at(dependency.id).is_present()) {
           imagine_installed(dependency.id, {});
         }
       }
@@ -122,10 +132,12 @@ class BaseComparer {
     return before_.get(id.text(), [&]() -> Result<Rendering> {
       const auto* desired = find_in(base_.desired(), id);
       if (desired == nullptr || !*desired) {
-        return desired == nullptr ? fail("the base does not manage it") : std::unexpected(desired->error());
+        return desired == nullptr ? fail("the base does not manage it")
+                                  : std::unexpected(desired->error());
       }
       Mask mask;
-      const Renderer renderer = TRY(Renderer::open(base_, base_.project().releases.at(id), **desired, mask));
+      const Renderer renderer =
+          TRY(Renderer::open(base_, base_.project().releases.at(id), **desired, mask));
       return renderer.render(declared_capabilities(head_.project(), id.cluster), false);
     });
   }
@@ -170,7 +182,8 @@ class BaseComparer {
     auto after = render();
     if (after) {
       render_after(sides, *renderer, std::move(*after), render);
-    } else if (step.desired->values.unread.empty() || !after.error().message.starts_with("helm: ")) {
+    } else if (step.desired->values.unread.empty() ||
+               !after.error().message.starts_with("helm: ")) {
       step.review.error = after.error();
     } else {
       explain_gap(step, step.desired, "it", after.error());
@@ -178,14 +191,18 @@ class BaseComparer {
     return after.has_value();
   }
 
-  static void explain_gap(Step& step, const Desired* side, const std::string& subject, const Error& cause) {
+  static void explain_gap(Step& step, const Desired* side, const std::string& subject,
+                          const Error& cause) {
     if (side != nullptr && !side->values.unread.empty()) {
       step.review.warnings.push_back(
           {.code = "needs-secrets",
-           .message = subject + " does not render without its secrets, so only chart and values are compared (" +
-                      cause.message + ")"});
+           .message =
+               subject +
+               " does not render without its secrets, so only chart and values are compared (" +
+               cause.message + ")"});
     } else {
-      step.review.notes.push_back(subject + " does not render, so objects are not compared (" + cause.message + ")");
+      step.review.notes.push_back(subject + " does not render, so objects are not compared (" +
+                                  cause.message + ")");
     }
   }
 
@@ -194,7 +211,8 @@ class BaseComparer {
     if (step.desired == nullptr) {
       return;
     }
-    const auto for_each_change = [](const StringMap& before, const StringMap& after, const auto& say) {
+    const auto for_each_change = [](const StringMap& before, const StringMap& after,
+                                    const auto& say) {
       StringMap all = before;
       all.insert(after.begin(), after.end());
       for (const auto& key : keys_of(all)) {
@@ -204,12 +222,14 @@ class BaseComparer {
       }
     };
     Strings& notes = step.review.notes;
-    for_each_change(old.values.unread, step.desired->values.unread,
-                    [&](const std::string& label, const std::string& from, const std::string& to) {
-                      const char* change = to.empty() ? " is gone" : " changed";
-                      notes.push_back("the unread input " + label + (from.empty() ? " is new" : change));
-                    });
-    for_each_change(base_.project().releases.at(step.id).written_options, step.release->written_options,
+    for_each_change(
+        old.values.unread, step.desired->values.unread,
+        [&](const std::string& label, const std::string& from, const std::string& to) {
+          const char* change = to.empty() ? " is gone" : " changed";
+          notes.push_back("the unread input " + label + (from.empty() ? " is new" : change));
+        });
+    for_each_change(base_.project().releases.at(step.id).written_options,
+                    step.release->written_options,
                     [&](const std::string& name, const std::string& from, const std::string& to) {
                       notes.push_back(name + ": " + (from.empty() ? "(default)" : from) + " → " +
                                       (to.empty() ? "(default)" : to));
@@ -224,7 +244,8 @@ class BaseComparer {
 
 }  // namespace
 
-Result<Planned> plan_against_base(Session::Source source, const git::Workspace& base, const Settings& settings) {
+Result<Planned> plan_against_base(Session::Source source, const git::Workspace& base,
+                                  const Settings& settings) {
   Strings notes;
   Session::Source old = load_base(base, source.project, settings, notes);
   source.placeholders = old.placeholders = true;
@@ -236,7 +257,8 @@ Result<Planned> plan_against_base(Session::Source source, const git::Workspace& 
   }
   for (const auto& cluster : old.project.clusters) {
     if (source.project.find_cluster(cluster.name) == nullptr) {
-      notes.push_back("the cluster " + cluster.name + " is gone from syncer.yaml; its releases keep running, unmanaged");
+      notes.push_back("the cluster " + cluster.name +
+                      " is gone from syncer.yaml; its releases keep running, unmanaged");
     }
   }
   Planned planned;

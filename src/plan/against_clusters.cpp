@@ -15,7 +15,8 @@ bool failed_after_rendering(const Error& error) {
 }
 
 // True if the chart mentions a kind that the cluster does not serve yet.
-bool add_new_kinds(kube::Resources& served, const kube::Resources& coming, const chart::Files& files) {
+bool add_new_kinds(kube::Resources& served, const kube::Resources& coming,
+                   const chart::Files& files) {
   bool mentioned = false;
   for (const auto& kind : coming) {
     if (kube::find_resource(served, kind.api_version, kind.kind) == nullptr) {
@@ -31,10 +32,14 @@ bool add_new_kinds(kube::Resources& served, const kube::Resources& coming, const
 class Reviewer {
  public:
   Reviewer(Planned& planned, Detail detail)
-      : session_(*planned.session), plan_(planned.plan), detail_(detail), comparisons_(plan_.steps.size()) {}
+      : session_(*planned.session),
+        plan_(planned.plan),
+        detail_(detail),
+        comparisons_(plan_.steps.size()) {}
 
   void run() {
-    parallel_for(plan_.steps.size(), session_.settings().workers, [&](std::size_t index) { review(index); });
+    parallel_for(plan_.steps.size(), session_.settings().workers,
+                 [&](std::size_t index) { review(index); });
     std::map<std::string, ServedApis> apis;
     for (const auto& step : plan_.steps) {
       if (step.review.compared && !apis.contains(step.id.cluster)) {
@@ -99,7 +104,8 @@ class Reviewer {
   Result<> render(std::size_t index, const Link& link) {
     Step& step = plan_.steps[index];
     Comparison& sides = comparisons_[index];
-    const Renderer renderer = TRY(Renderer::open(session_, *step.release, *step.desired, sides.mask));
+    const Renderer renderer =
+        TRY(Renderer::open(session_, *step.release, *step.desired, sides.mask));
     const helm::Change change = change_after(step.installed ? &step.installed->latest : nullptr);
     std::function<Result<Rendering>()> how = [&] { return renderer.rehearse(change, link); };
     auto rendering = how();
@@ -107,13 +113,16 @@ class Reviewer {
     const auto own = kinds_defined_by({.crds = renderer.crds().value_or(kube::Objects{})});
     const bool has_new_kinds = add_new_kinds(kinds, own, renderer.files());
     const bool awaits_kinds = add_new_kinds(kinds, kinds_of_dependencies(index), renderer.files());
-    if (awaits_kinds || (!rendering && (has_new_kinds || failed_after_rendering(rendering.error())))) {
+    if (awaits_kinds ||
+        (!rendering && (has_new_kinds || failed_after_rendering(rendering.error())))) {
       how = [&, names = kube::capability_names(kinds)] {
-        return renderer.render({.kube_version = link.version, .api_versions = names}, step.exists());
+        return renderer.render({.kube_version = link.version, .api_versions = names},
+                               step.exists());
       };
       const bool taken = !rendering && rendering.error().message.contains("imported");
       rendering = TRY(how());
-      step.review.notes.emplace_back("rendered without `lookup`, because the cluster cannot take all its objects yet");
+      step.review.notes.emplace_back(
+          "rendered without `lookup`, because the cluster cannot take all its objects yet");
       if (taken) {
         warn_about_taken_objects(step, sides, *rendering, link, kinds);
       }
@@ -164,7 +173,8 @@ class Reviewer {
       if (resource == nullptr || sides.before.objects.contains(key)) {
         continue;
       }
-      const Json live = link.client.find(resource->path(key.namespace_name, key.name)).value_or(Json());
+      const Json live =
+          link.client.find(resource->path(key.namespace_name, key.name)).value_or(Json());
       const StringMap marks = string_map_at(live, "metadata.annotations");
       const std::string owner = value_in(marks, "meta.helm.sh/release-namespace") + "/" +
                                 value_in(marks, "meta.helm.sh/release-name");
@@ -187,7 +197,8 @@ class Reviewer {
 
 }  // namespace
 
-Result<Planned> plan_against_clusters(Session::Source source, const Settings& settings, Detail detail) {
+Result<Planned> plan_against_clusters(Session::Source source, const Settings& settings,
+                                      Detail detail) {
   Planned planned;
   planned.session = TRY(Session::open(std::move(source), settings));
   Session& session = *planned.session;

@@ -17,9 +17,10 @@ Result<Link> connect(const manifest::Cluster& entry, kube::Connection connection
   if (entry.uid.empty()) {
     return link;
   }
-  if (const auto uid = TRY(explain(read_uid(link.client), "cannot check its uid")); uid != entry.uid) {
-    return fail(display_url(link.client.connection().server()) + " is another cluster: its uid is " +
-                    uid + ", not " + entry.uid,
+  if (const auto uid = TRY(explain(read_uid(link.client), "cannot check its uid"));
+      uid != entry.uid) {
+    return fail(display_url(link.client.connection().server()) +
+                    " is another cluster: its uid is " + uid + ", not " + entry.uid,
                 "check the context; if the cluster was rebuilt, change `uid`");
   }
   return link;
@@ -45,7 +46,8 @@ Result<kube::Connection> Clusters::connection(const std::string& cluster) const 
 Result<const Link*> Clusters::link(const std::string& cluster) {
   const manifest::Cluster& entry = *project_.find_cluster(cluster);
   const auto& link = links_.get(cluster, [&] {
-    return connection(cluster).and_then([&](auto found) { return connect(entry, std::move(found)); });
+    return connection(cluster).and_then(
+        [&](auto found) { return connect(entry, std::move(found)); });
   });
   if (!link) {
     return std::unexpected(explain(link.error(), "cluster " + quote(cluster), entry.where));
@@ -65,7 +67,8 @@ const Result<kube::Resources>& Clusters::resources(const std::string& cluster) {
 }
 
 Result<std::optional<std::string>> Clusters::read_key(const std::string& cluster,
-                                                      const values::ObjectRef& ref, bool is_secret) {
+                                                      const values::ObjectRef& ref,
+                                                      bool is_secret) {
   const std::string path =
       kube::core_path(ref.namespace_name, is_secret ? "secrets" : "configmaps", ref.name);
   const Json object = TRY(objects_.get(
@@ -77,7 +80,8 @@ Result<std::optional<std::string>> Clusters::read_key(const std::string& cluster
   return encoded.is_string() ? from_base64(text_at(encoded)) : std::nullopt;
 }
 
-Result<std::string> Clusters::read_secret(const std::string& cluster, const values::SecretRef& ref) {
+Result<std::string> Clusters::read_secret(const std::string& cluster,
+                                          const values::SecretRef& ref) {
   if (ref.kind != values::SecretRef::Kind::secret) {
     return project_.reach.read(ref);
   }

@@ -13,12 +13,14 @@ bool runs_now(const Step& step, const std::string& events) {
   if (is_test && step.desired != nullptr && step.release->options.test) {
     return true;
   }
-  const std::string phase = step.action() == Action::uninstall ? "delete" : to_string(step.action());
+  const std::string phase =
+      step.action() == Action::uninstall ? "delete" : to_string(step.action());
   return step.tracked.hooks && events.contains("-" + phase);
 }
 
 // A hook runs whether it changed or not.
-std::vector<ObjectChange> hooks_to_run(const Step& step, const Comparison& sides, const DiffContext& context) {
+std::vector<ObjectChange> hooks_to_run(const Step& step, const Comparison& sides,
+                                       const DiffContext& context) {
   const bool leaving = step.action() == Action::uninstall;
   std::vector<ObjectChange> hooks;
   for (const auto& [key, object] : leaving ? sides.before.hooks : sides.after.hooks) {
@@ -40,10 +42,10 @@ std::vector<ObjectChange> hooks_to_run(const Step& step, const Comparison& sides
 
 void note_crds(Step& step) {
   if (!step.review.crds.empty() && step.action() == Action::upgrade) {
-    step.review.notes.emplace_back(
-        step.release->options.crds == manifest::Crds::update
-            ? "the changes in crds/ are applied, but no CRD is deleted"
-            : "the changes in crds/ are not applied, as helm never upgrades them; `crds: update` does");
+    step.review.notes.emplace_back(step.release->options.crds == manifest::Crds::update
+                                       ? "the changes in crds/ are applied, but no CRD is deleted"
+                                       : "the changes in crds/ are not applied, as helm never "
+                                         "upgrades them; `crds: update` does");
   }
 }
 
@@ -105,7 +107,8 @@ void describe(Step& step, Comparison& comparison) {
       note_crds(step);
     }
   }
-  if (step.action() == Action::upgrade && review.objects.empty() && !mask.is_sensitive() && !review.error) {
+  if (step.action() == Action::upgrade && review.objects.empty() && !mask.is_sensitive() &&
+      !review.error) {
     for (const auto& line : diff_values(before.values, after.values)) {
       review.values.push_back(mask.harmless(line));
     }

@@ -33,8 +33,10 @@ struct ServedApis {
   helm::Capabilities declared;
 };
 
-/// Adds the warnings of every step. `comparisons` runs parallel to the steps, and `apis` is by cluster.
-void warn(Plan& plan, const std::vector<Comparison>& comparisons, std::map<std::string, ServedApis> apis);
+/// Adds the warnings of every step. `comparisons` runs parallel to the steps, and `apis` is by
+/// cluster.
+void warn(Plan& plan, const std::vector<Comparison>& comparisons,
+          std::map<std::string, ServedApis> apis);
 
 /// The kinds that a release's CRDs add to its cluster.
 [[nodiscard]] kube::Resources kinds_defined_by(const Rendering& rendering);

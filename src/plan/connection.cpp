@@ -30,7 +30,8 @@ Result<> check_plugin(Json& exec, const values::Reach& reach, const Location& wh
 // A kubeconfig in the repository is as untrusted as a manifest, and so are the files that it names.
 Result<> confine(kube::Connection& connection, const values::Reach& reach, const Location& where) {
   for (Json* entry : {&connection.cluster, &connection.user}) {
-    for (const std::string key : {"certificate-authority", "client-certificate", "client-key", "tokenFile"}) {
+    for (const std::string key :
+         {"certificate-authority", "client-certificate", "client-key", "tokenFile"}) {
       if (const auto path = text_at(*entry, key); !path.empty()) {
         const std::string content = TRY(reach.read(values::FileRef{.path = path, .where = where}));
         (*entry)[key == "tokenFile" ? "token" : key + "-data"] =
@@ -44,8 +45,8 @@ Result<> confine(kube::Connection& connection, const values::Reach& reach, const
                                           : Result<>();
 }
 
-Result<kube::Connection> starting_point(const manifest::Cluster& cluster, const values::Reach& reach,
-                                        kube::Choice choice) {
+Result<kube::Connection> starting_point(const manifest::Cluster& cluster,
+                                        const values::Reach& reach, kube::Choice choice) {
   const values::FileRef& file = cluster.kubeconfig;
   if (!file.is_set()) {
     choice.context = cluster.context;
@@ -79,8 +80,8 @@ Result<std::string> read_token(const values::SecretRef& token, const values::Rea
 
 }  // namespace
 
-Result<kube::Connection> connection_for(const manifest::Cluster& cluster, const values::Reach& reach,
-                                        const kube::Choice& choice) {
+Result<kube::Connection> connection_for(const manifest::Cluster& cluster,
+                                        const values::Reach& reach, const kube::Choice& choice) {
   if (!choice.context.empty() || choice.in_cluster) {
     return kube::operator_connection(choice);
   }
@@ -89,7 +90,8 @@ Result<kube::Connection> connection_for(const manifest::Cluster& cluster, const 
   if (!connection && (cluster.server.empty() || names_a_kubeconfig)) {
     return connection;
   }
-  if (!cluster.server.empty() && !(connection && same_origin(connection->server(), cluster.server))) {
+  if (!cluster.server.empty() &&
+      !(connection && same_origin(connection->server(), cluster.server))) {
     if (!cluster.token.is_set()) {
       return fail_at(cluster.where,
                      "there are no credentials for " + display_url(cluster.server) +
@@ -99,7 +101,8 @@ Result<kube::Connection> connection_for(const manifest::Cluster& cluster, const 
     connection = kube::Connection{};
   }
   kube::Overrides overrides{.server = cluster.server, .skip_verify = cluster.skip_verify};
-  overrides.token = trim(TRY(explain(read_token(cluster.token, reach, choice), "", cluster.token.where)));
+  overrides.token =
+      trim(TRY(explain(read_token(cluster.token, reach, choice), "", cluster.token.where)));
   if (cluster.ca_file.is_set()) {
     overrides.ca = TRY(reach.read(cluster.ca_file));
   }

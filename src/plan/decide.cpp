@@ -57,7 +57,8 @@ void link_releases(const Situation& situation, Plan& plan) {
     const std::string& cluster = step.id.cluster;
     if (!is_removal(step)) {
       for (const auto& dependency : step.release->depends_on) {
-        if (const auto* other = find_in(positions, dependency.id); other != nullptr && !dependency.external) {
+        if (const auto* other = find_in(positions, dependency.id);
+            other != nullptr && !dependency.external) {
           plan.needs[index].push_back(*other);
         }
       }
@@ -81,7 +82,8 @@ void link_clusters(const Situation& situation, const Strings& clusters, Plan& pl
     const std::size_t declared = plan.needs.size();
     const std::size_t end = ends[cluster] = declared + 1;
     plan.gates.push_back({.name = "the declared releases of " + cluster});
-    plan.gates.push_back({.name = "cluster " + cluster, .blocked = situation.observed.at(cluster).error.has_value()});
+    plan.gates.push_back({.name = "cluster " + cluster,
+                          .blocked = situation.observed.at(cluster).error.has_value()});
     plan.needs.resize(end + 1);
     plan.needs[end].push_back(declared);
 
@@ -90,7 +92,8 @@ void link_clusters(const Situation& situation, const Strings& clusters, Plan& pl
       if (const auto* gate = find_in(ends, name)) {
         earlier.push_back(*gate);
       } else {
-        plan.notes.push_back(cluster + " is after " + name + ", which is not in this run, so it does not wait for it");
+        plan.notes.push_back(cluster + " is after " + name +
+                             ", which is not in this run, so it does not wait for it");
       }
     }
     for (std::size_t index = 0; index < plan.steps.size(); ++index) {
@@ -115,13 +118,15 @@ void link_clusters(const Situation& situation, const Strings& clusters, Plan& pl
 
 Plan decide(const Situation& situation) {
   Strings clusters = manifest::cluster_order(situation.project);
-  std::erase_if(clusters, [&](const auto& name) { return !contains(situation.selection.clusters, name); });
+  std::erase_if(clusters,
+                [&](const auto& name) { return !contains(situation.selection.clusters, name); });
   const auto order = manifest::release_order(situation.project);
   Plan plan;
   for (const auto& cluster : clusters) {
     const auto before = plan.steps.size();
     add_steps(situation, cluster, order, plan);
-    if (const auto& error = situation.observed.at(cluster).error; error && plan.steps.size() == before) {
+    if (const auto& error = situation.observed.at(cluster).error;
+        error && plan.steps.size() == before) {
       plan.errors.push_back(*error);
     }
   }

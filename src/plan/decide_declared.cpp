@@ -10,8 +10,9 @@ bool may_take_over(const Situation& situation, const manifest::Release& release,
   }
   // A release that moved between two entries for one server changes hands by itself.
   const manifest::Project& project = situation.project;
-  const bool moved = owner.project == project.name && project.find_cluster(owner.cluster) != nullptr &&
-                     !project.releases.contains({owner.cluster, release.id.namespace_name, release.id.name});
+  const bool moved =
+      owner.project == project.name && project.find_cluster(owner.cluster) != nullptr &&
+      !project.releases.contains({owner.cluster, release.id.namespace_name, release.id.name});
   return moved || contains(situation.choices.adopt_from, owner.text());
 }
 
@@ -24,7 +25,8 @@ Error not_owned_error(const state::Owner& owner) {
           .hint = "choose another name; after a rename, pass --adopt-from " + owner.text()};
 }
 
-Reason compare(const manifest::Release& release, const Desired& desired, const helm::Revision& latest) {
+Reason compare(const manifest::Release& release, const Desired& desired,
+               const helm::Revision& latest) {
   const state::Marks marks = state::read_marks(latest);
   if (marks.fingerprint != desired.fingerprint) {
     return Reason::inputs_changed;
@@ -41,11 +43,13 @@ Reason compare(const manifest::Release& release, const Desired& desired, const h
 
 std::optional<Error> obstacle_to_install(const Situation& situation, const Step& step) {
   if (step.installed && !step.release->options.replace) {
-    return Error{.message = "an uninstalled release of this name kept its history, and replace is false",
-                 .hint = "set `replace: true`, or remove the history with `helm uninstall`"};
+    return Error{
+        .message = "an uninstalled release of this name kept its history, and replace is false",
+        .hint = "set `replace: true`, or remove the history with `helm uninstall`"};
   }
   for (const auto& [other, same] : situation.observed.at(step.id.cluster).same_server) {
-    const auto* twin = find_in(situation.project.releases, {other, step.id.namespace_name, step.id.name});
+    const auto* twin =
+        find_in(situation.project.releases, {other, step.id.namespace_name, step.id.name});
     if (same == true && twin != nullptr && twin->is_present()) {
       return Error{.message = twin->id.text() + " is the same release, on the same API server",
                    .hint = "give each cluster entry its own `namespace`"};
@@ -55,7 +59,8 @@ std::optional<Error> obstacle_to_install(const Situation& situation, const Step&
 }
 
 // A dependency that this run does not look after must be there already.
-std::optional<Error> missing_dependency(const Situation& situation, const manifest::Release& release) {
+std::optional<Error> missing_dependency(const Situation& situation,
+                                        const manifest::Release& release) {
   const helm::Inventory& inventory = situation.observed.at(release.id.cluster).inventory;
   for (const auto& [id, external, where] : release.depends_on) {
     const manifest::Release* declared = external ? nullptr : &situation.project.releases.at(id);
@@ -110,10 +115,12 @@ void decide_present(const Situation& situation, Step& step, bool ours) {
 
 Error busy_error(const helm::Revision& revision) {
   const std::string target = revision.name + " -n " + revision.namespace_name;
-  const bool has_earlier = revision.status == "pending-upgrade" || revision.status == "pending-rollback";
+  const bool has_earlier =
+      revision.status == "pending-upgrade" || revision.status == "pending-rollback";
   return {.message = "revision " + std::to_string(revision.number) + " is " + revision.status +
                      ": a helm is at work on it, or was killed",
-          .hint = "if none is, run `helm " + std::string(has_earlier ? "rollback " : "uninstall ") + target + "`"};
+          .hint = "if none is, run `helm " + std::string(has_earlier ? "rollback " : "uninstall ") +
+                  target + "`"};
 }
 
 Step decide_declared(const Situation& situation, const manifest::Release& release) {
@@ -123,8 +130,9 @@ Step decide_declared(const Situation& situation, const manifest::Release& releas
   if (const auto* desired = find_in(situation.desired, id); desired != nullptr && *desired) {
     step.desired = &**desired;
   }
-  if (const Error* cause = observed.error ? &*observed.error
-                                          : find_in(observed.inventory.unreadable, id.namespace_name)) {
+  if (const Error* cause = observed.error
+                               ? &*observed.error
+                               : find_in(observed.inventory.unreadable, id.namespace_name)) {
     step.hold(Reason::unreadable, *cause);
     return step;
   }

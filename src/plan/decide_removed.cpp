@@ -32,16 +32,18 @@ void judge(const Situation& situation, Step& step, const helm::Revision& latest)
   } else if (!moved) {
     step.hold(Reason::prune_deferred, moved.error());
   } else if (!observed.record.releases.contains(name)) {
-    step.hold(Reason::prune_deferred,
-              {.message = "the sync record does not know this release, so it may have been protected",
-               .hint = kMarkAbsent});
+    step.hold(
+        Reason::prune_deferred,
+        {.message = "the sync record does not know this release, so it may have been protected",
+         .hint = kMarkAbsent});
   } else if (latest.is_unfinished()) {
     step.hold(Reason::busy, busy_error(latest));
   } else if (!data) {
     step.hold(Reason::unreadable, data.error());
   } else if (!data->empty()) {
-    step.hold(Reason::holds_data, {.message = "uninstalling would delete " + join(*data, ", "),
-                                   .hint = std::string(kMarkAbsent) + "; to keep it, with `state: orphan`"});
+    step.hold(Reason::holds_data,
+              {.message = "uninstalling would delete " + join(*data, ", "),
+               .hint = std::string(kMarkAbsent) + "; to keep it, with `state: orphan`"});
   } else {
     step.reason = Reason::removed;
   }
@@ -55,10 +57,12 @@ void apply_limit(const Situation& situation, std::vector<Step>& steps) {
       step.hold(Reason::prune_limit, {.message = "the project declares no release at all",
                                       .hint = std::string("check `include`; ") + kMarkAbsent});
     } else if (step.reason == Reason::removed && count > limit) {
-      step.hold(Reason::prune_limit,
-                {.message = "this sync would prune " + count_of(static_cast<std::size_t>(count), "release") +
-                            ", and the limit is " + std::to_string(limit),
-                 .hint = "raise pruneLimit or --prune-limit, or declare them with `state: absent`"});
+      step.hold(
+          Reason::prune_limit,
+          {.message = "this sync would prune " +
+                      count_of(static_cast<std::size_t>(count), "release") + ", and the limit is " +
+                      std::to_string(limit),
+           .hint = "raise pruneLimit or --prune-limit, or declare them with `state: absent`"});
     }
   }
 }
@@ -93,8 +97,9 @@ void keep_dependencies(const Situation& situation, std::vector<Step>& steps) {
       const ReleaseId id = manifest::id_on(cluster, name);
       const auto* declared = find_in(situation.project.releases, id);
       const auto* installed = find_in(observed.inventory.releases, name);
-      const bool exists = installed == nullptr ? observed.inventory.unreadable.contains(id.namespace_name)
-                                               : !installed->latest.is_gone();
+      const bool exists = installed == nullptr
+                              ? observed.inventory.unreadable.contains(id.namespace_name)
+                              : !installed->latest.is_gone();
       if (exists && !leaving.contains(id) &&
           (declared == nullptr || declared->options.state == manifest::State::absent)) {
         staying.push_back(id);
@@ -107,9 +112,10 @@ void keep_dependencies(const Situation& situation, std::vector<Step>& steps) {
     const auto& record = situation.observed.at(user.cluster).record;
     for (const auto& name : value_in(record.releases, user.in_cluster()).depends_on) {
       if (auto needed = leaving.extract(manifest::id_on(user.cluster, name))) {
-        needed.mapped()->hold(Reason::prune_deferred,
-                              {.message = user.text() + " depends on it, and stays",
-                               .hint = "remove that release too, or declare it with `state: orphan`"});
+        needed.mapped()->hold(
+            Reason::prune_deferred,
+            {.message = user.text() + " depends on it, and stays",
+             .hint = "remove that release too, or declare it with `state: orphan`"});
         staying.push_back(needed.key());
       }
     }
@@ -131,7 +137,8 @@ std::vector<Step> decide_removed(const Situation& situation, const std::string& 
   for (const auto& [name, tracked] : observed.record.releases) {
     const ReleaseId id = manifest::id_on(cluster, name);
     const Error* cause = find_in(observed.inventory.unreadable, id.namespace_name);
-    if (cause != nullptr && !situation.selection.filtered && !situation.project.releases.contains(id)) {
+    if (cause != nullptr && !situation.selection.filtered &&
+        !situation.project.releases.contains(id)) {
       steps.push_back({.id = id, .tracked = tracked});
       steps.back().hold(Reason::unreadable, *cause);
     }

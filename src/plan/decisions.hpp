@@ -9,7 +9,8 @@ namespace syncer::plan {
 [[nodiscard]] Step decide_declared(const Situation& situation, const manifest::Release& release);
 
 /// Steps for a cluster's releases that git no longer declares, each judged by itself.
-[[nodiscard]] std::vector<Step> decide_removed(const Situation& situation, const std::string& cluster);
+[[nodiscard]] std::vector<Step> decide_removed(const Situation& situation,
+                                               const std::string& cluster);
 
 /// Holds back the uninstalls that are safe by themselves, but not beside the other steps.
 void guard_uninstalls(const Situation& situation, std::vector<Step>& steps);

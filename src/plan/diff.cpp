@@ -11,8 +11,6 @@
 namespace syncer::plan {
 namespace {
 
-
-
 bool is_multiline(const Json& value) {
   return text_at(value).contains('\n');
 }
@@ -25,7 +23,8 @@ bool is_blank(const Json* value) {
 // Walks two versions of one object and writes the lines of their difference.
 class FieldDiff {
  public:
-  FieldDiff(const DiffContext& context, ObjectChange& change) : context_(context), change_(change) {}
+  FieldDiff(const DiffContext& context, ObjectChange& change)
+      : context_(context), change_(change) {}
 
   void compare(const Json* before, const Json* after, const std::string& title) {
     if (before != nullptr && after != nullptr && *before == *after) {
@@ -41,10 +40,12 @@ class FieldDiff {
       compare_lists(*before, *after, title);
     } else if (shown(*before) == shown(*after)) {
       change_.diff.push_back("~ " + title + ": changed " + kMask);
-    } else if (before->is_string() && after->is_string() && (is_multiline(*before) || is_multiline(*after))) {
+    } else if (before->is_string() && after->is_string() &&
+               (is_multiline(*before) || is_multiline(*after))) {
       add_line_diff(text_at(shown(*before)), text_at(shown(*after)), title);
     } else {
-      replace(before, after, title, follows_version(*before, *after) ? change_.version_labels : change_.diff);
+      replace(before, after, title,
+              follows_version(*before, *after) ? change_.version_labels : change_.diff);
     }
   }
 
@@ -83,8 +84,11 @@ class FieldDiff {
     }
   }
 
-  void compare_named(const Json& before, const Json& after, const std::string& key, const std::string& title) {
-    const auto title_of = [&](const std::string& name) { return title + "[" + context_.mask.name(name) + "]"; };
+  void compare_named(const Json& before, const Json& after, const std::string& key,
+                     const std::string& title) {
+    const auto title_of = [&](const std::string& name) {
+      return title + "[" + context_.mask.name(name) + "]";
+    };
     std::map<std::string, const Json*> unmatched;
     Strings old_order;
     for (const auto& item : before) {
@@ -104,18 +108,21 @@ class FieldDiff {
     }
     // The order of containers or variables matters, and changing it restarts pods.
     if (old_order != new_order) {
-      change_.diff.push_back("~ " + title + ": the order is now " + context_.mask.name(join(new_order, ", ")));
+      change_.diff.push_back("~ " + title + ": the order is now " +
+                             context_.mask.name(join(new_order, ", ")));
     }
   }
 
-  void add_line_diff(const std::string& before, const std::string& after, const std::string& title) {
+  void add_line_diff(const std::string& before, const std::string& after,
+                     const std::string& title) {
     change_.diff.push_back("  " + title + ":");
     for (auto& line : git::diff_lines(before, after)) {
       change_.diff.push_back(line.insert(2, "  "));
     }
   }
 
-  void replace(const Json* before, const Json* after, const std::string& title, Strings& lines) const {
+  void replace(const Json* before, const Json* after, const std::string& title,
+               Strings& lines) const {
     for (const auto& [sign, value] : {std::pair("- ", before), std::pair("+ ", after)}) {
       if (value == nullptr) {
         continue;
@@ -139,9 +146,12 @@ class FieldDiff {
       return false;
     }
     return std::ranges::any_of(context_.versions, [&](const auto& versions) {
-      const auto spelled = [](const std::string& version) { return replace_all(version, "+", "_"); };
+      const auto spelled = [](const std::string& version) {
+        return replace_all(version, "+", "_");
+      };
       return !versions.first.empty() && before.is_string() &&
-             replace_all(text_at(before), spelled(versions.first), spelled(versions.second)) == text_at(after);
+             replace_all(text_at(before), spelled(versions.first), spelled(versions.second)) ==
+                 text_at(after);
     });
   }
 

@@ -18,8 +18,8 @@ std::string identity_of(const Json& item, const std::string& key) {
 }
 
 std::string identity_key(const Json& first, const Json& second) {
-  for (const char* key : {"name", "metadata.name", "mountPath", "containerPort", "port", "key", "host",
-                          "path", "alert", "record"}) {
+  for (const char* key : {"name", "metadata.name", "mountPath", "containerPort", "port", "key",
+                          "host", "path", "alert", "record"}) {
     const auto is_unique_in = [&](const Json& list) {
       std::set<std::string> seen = {""};
       return std::ranges::all_of(list_at(list), [&](const Json& item) {

@@ -44,7 +44,8 @@ void find_near_misses(const Json& values, const Json& old_values, const Json& de
                       const std::string& path, Strings& found) {
   for (const auto& [key, value] : map_at(values)) {
     if (defaults.contains(key)) {
-      find_near_misses(value, member(old_values, key), member(defaults, key), with_key(path, key), found);
+      find_near_misses(value, member(old_values, key), member(defaults, key), with_key(path, key),
+                       found);
     } else if (const auto meant = nearest(key, keys_of(map_at(defaults)));
                meant && !old_values.contains(key) && key.size() > 2) {
       found.push_back("the chart has no value " + with_key(path, key) + "; did you mean " +
@@ -87,7 +88,8 @@ Strings immutable_edits(const std::string& kind, const Json& before, const Json&
   return fields;
 }
 
-std::string why_unserved(const std::string& api_version, const std::string& kind, const ServedApis& apis) {
+std::string why_unserved(const std::string& api_version, const std::string& kind,
+                         const ServedApis& apis) {
   const std::string name = api_version + " " + kind;
   const Strings& declared = apis.declared.api_versions;
   if (kube::find_resource(apis.resources, api_version, kind) != nullptr) {
@@ -106,7 +108,9 @@ std::string why_unserved(const std::string& api_version, const std::string& kind
   }
   const std::string group = split(api_version, "/").front();
   const bool is_custom = group.contains('.') && !group.ends_with(".k8s.io");
-  return is_custom && !declared.empty() ? name + " is not among the cluster's apiVersions in syncer.yaml" : "";
+  return is_custom && !declared.empty()
+             ? name + " is not among the cluster's apiVersions in syncer.yaml"
+             : "";
 }
 
 Strings near_misses(const Json& values, const Json& old_values, const Json& defaults) {

@@ -6,7 +6,8 @@
 namespace syncer::plan {
 
 /// The fields that differ although the API server refuses to change them.
-[[nodiscard]] Strings immutable_edits(const std::string& kind, const Json& before, const Json& after);
+[[nodiscard]] Strings immutable_edits(const std::string& kind, const Json& before,
+                                      const Json& after);
 
 /// Empty if the cluster serves the kind, as far as is known.
 [[nodiscard]] std::string why_unserved(const std::string& api_version, const std::string& kind,

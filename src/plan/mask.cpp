@@ -10,34 +10,43 @@ namespace {
 
 // The words of helm's and Kubernetes' own messages. Any other word may be a disguised secret.
 constexpr const char* kMessageWords =
-    "a access added additional admission after against all allowed alphanumeric already also an and "
-    "annotation annotations answered any api apis apiversion apply applying apps are argument around "
+    "a access added additional admission after against all allowed alphanumeric already also an "
+    "and "
+    "annotation annotations answered any api apis apiversion apply applying apps are argument "
+    "around "
     "array as at atomic attempt available back backofflimitexceeded base64 batch be because been "
     "before begin being between block bool boolean boundary build but by byte call calling can "
     "cannot canceled case character characters chart check cleanup client cluster clusterrole "
-    "clusterrolebinding code colon column complete completed condition configmap conflict conflicts "
+    "clusterrolebinding code colon column complete completed condition configmap conflict "
+    "conflicts "
     "connect connection consist container containers contain context continue converting could crd "
     "crds create created creating cronjob current custom customresourcedefinition daemonset data "
-    "deadline declared decode decoding defined delete deleted denied deployed deployment description "
+    "deadline declared decode decoding defined delete deleted denied deployed deployment "
+    "description "
     "dial did directory dns do document does due duplicate e empty end ensure enum error errors "
-    "evaluating exceeded executing execution exist existing exists exit exited expected fail failed "
+    "evaluating exceeded executing execution exist existing exists exit exited expected fail "
+    "failed "
     "failure false field fields file find first float64 following for forbidden format found from "
     "function g get given go got greater group happy has have helm helming hook hooks http https "
     "illegal immutable imported in include inclusive incompatible index indentation ingress input "
     "install installation installed installing int int32 int64 integer interface into invalid io "
     "is it its job json k8s key keyring keys kind kubernetes kubeversion label labels last least "
-    "length less level limit line list load lower lowercase managed manifest many map mapping match "
+    "length less level limit line list load lower lowercase managed manifest many map mapping "
+    "match "
     "matches maximum may meet message meta metadata minimum missing mode more msg must name names "
-    "namespace needs nil no none not notes null number numeric object objects occurred of on one only "
+    "namespace needs nil no none not notes null number numeric object objects occurred of on one "
+    "only "
     "openpgp operation or other out owned ownership parse parsing patch pattern pending permission "
     "persistentvolumeclaim phase pod pods pointer post pre progress properties property provenance "
     "quantity range rbac ready reason refused regex release render rendered renderer rendering "
     "replace request required requires resource resources revision rfc role rolebinding rollback "
-    "rolled running s same schema secret secrets selector sensitive server service serviceaccount set "
+    "rolled running s same schema secret secrets selector sensitive server service serviceaccount "
+    "set "
     "sh should side signature signed spec specifications start started statefulset status stdin "
     "string struct subdomain succeeded successfully such suite supported syntax t tcp template "
     "templates test than that the these this time timed timeout to too tpl true type typed unable "
-    "undefined unexpected uninstall uninstalled unknown unmarshal unsupported update upgrade upgraded "
+    "undefined unexpected uninstall uninstalled unknown unmarshal unsupported update upgrade "
+    "upgraded "
     "use used user v1 v2 valid validating validation value values verify version waiting want warn "
     "warning was were when which while with within wrong yaml your "
     "mon tue wed thu fri sat sun jan feb mar apr jun jul aug sep oct nov dec";
@@ -73,8 +82,8 @@ std::string without_secret_data(const std::string& text) {
   Strings lines = split(text, "\n");
   for (auto& line : lines) {
     auto start = std::string::npos;
-    for (const char* marker : {"data\":", "data\\\":", "Data\":", "Data\\\":", "data:map[", "Data:map[",
-                               "valueUnstructured", "unstructured"}) {
+    for (const char* marker : {"data\":", "data\\\":", "Data\":", "Data\\\":", "data:map[",
+                               "Data:map[", "valueUnstructured", "unstructured"}) {
       start = std::min(start, line.find(marker));
     }
     if (start != std::string::npos && line.contains("Secret")) {
@@ -117,7 +126,8 @@ void Mask::learn_chart(const chart::Files& files) {
 }
 
 void Mask::learn_stored_values(const Json& stored, const Desired* desired) {
-  values::for_each_leaf(sensitive_ ? stored : Json(), [&](const values::Path& path, const Json& leaf) {
+  values::for_each_leaf(sensitive_ ? stored : Json(), [&](const values::Path& path,
+                                                          const Json& leaf) {
     const Json* now = desired == nullptr ? nullptr : values::lookup(desired->values.shown, path);
     if ((now == nullptr || *now == kMask) && (leaf.is_string() || leaf.is_number())) {
       inputs_.add_secret(scalar_text(leaf));
@@ -141,8 +151,9 @@ void Mask::learn_secrets(const kube::Objects& objects) {
 
 bool Mask::hides(const std::string& kind, const values::Path& path) const {
   const std::string top = key_at(path, 0);
-  if (kind == "Secret" && (path.empty() || !contains({"apiVersion", "kind", "type", "immutable", "metadata"}, top) ||
-                           key_at(path, 2).ends_with("last-applied-configuration"))) {
+  if (kind == "Secret" &&
+      (path.empty() || !contains({"apiVersion", "kind", "type", "immutable", "metadata"}, top) ||
+       key_at(path, 2).ends_with("last-applied-configuration"))) {
     return true;
   }
   return sensitive_ && !is_harmless(path) && !is_name(path);

@@ -38,7 +38,8 @@ Result<bool> is_same_server(Session& session, const std::string& here, const std
   Clusters& clusters = session.clusters();
   const kube::Client& client = TRY(clusters.link(here))->client;
   const manifest::Project& project = session.project();
-  if (const auto& declared = project.find_cluster(other)->uid; !declared.empty() && clusters.uid(here)) {
+  if (const auto& declared = project.find_cluster(other)->uid;
+      !declared.empty() && clusters.uid(here)) {
     return clusters.uid(here) == declared;
   }
   const auto connection = clusters.connection(other);
@@ -72,7 +73,8 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster) {
   const state::Owner us{.project = project.name, .cluster = cluster};
   const std::string context = "cluster " + quote(cluster);
   Observed observed;
-  observed.record = TRY(explain(state::read_record(client, {project.state_namespace, us}), context));
+  observed.record =
+      TRY(explain(state::read_record(client, {project.state_namespace, us}), context));
   observed.inventory = TRY(explain(
       helm::take_inventory(client, namespaces_of(session, cluster, observed.record)), context));
 
@@ -101,12 +103,14 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster) {
 Strings data_lost_with(const kube::Objects& objects) {
   Strings lost;
   for (const auto& [key, object] : objects) {
-    if (lower(trim(text_at(member(at(object, "metadata.annotations"), "helm.sh/resource-policy")))) == "keep") {
+    if (lower(trim(text_at(
+            member(at(object, "metadata.annotations"), "helm.sh/resource-policy")))) == "keep") {
       continue;
     }
     if (contains({"PersistentVolumeClaim", "CustomResourceDefinition", "Namespace"}, key.kind)) {
       lost.push_back(to_string(key));
-    } else if (text_at(object, "spec.persistentVolumeClaimRetentionPolicy.whenDeleted") == "Delete" &&
+    } else if (text_at(object, "spec.persistentVolumeClaimRetentionPolicy.whenDeleted") ==
+                   "Delete" &&
                !list_at(object, "spec.volumeClaimTemplates").empty()) {
       lost.push_back("the PersistentVolumeClaims of " + to_string(key));
     }
@@ -127,7 +131,8 @@ Observations observe(Session& session) {
   // Two entries of this run may be one server, and must not both install one release there.
   for (auto& [here, observed] : all) {
     for (const auto& other : names) {
-      if (other != here && !observed.error && !all.at(other).error && !observed.same_server.contains(other)) {
+      if (other != here && !observed.error && !all.at(other).error &&
+          !observed.same_server.contains(other)) {
         observed.same_server[other] = is_same_server(session, here, other);
       }
     }

@@ -68,8 +68,9 @@ bool Plan::has_work() const {
 }
 
 bool Plan::has_errors() const {
-  return !errors.empty() ||
-         std::ranges::any_of(steps, [](const Step& step) { return step.error || step.review.error; });
+  return !errors.empty() || std::ranges::any_of(steps, [](const Step& step) {
+    return step.error || step.review.error;
+  });
 }
 
 }  // namespace syncer::plan

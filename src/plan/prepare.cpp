@@ -11,10 +11,10 @@ using Kind = values::Layer::Kind;
 constexpr std::size_t kFingerprintLength = 48;
 
 std::unexpected<Error> lock_is_behind(const manifest::Release& release, const Desired& desired) {
-  return fail_at(release.where,
-                 "--locked is set, and syncer.lock is behind (" +
-                     to_string(desired.lock_behind.front()) + ")",
-                 "run `syncer lock` and commit syncer.lock");
+  return fail_at(
+      release.where,
+      "--locked is set, and syncer.lock is behind (" + to_string(desired.lock_behind.front()) + ")",
+      "run `syncer lock` and commit syncer.lock");
 }
 
 }  // namespace
@@ -43,7 +43,8 @@ Result<std::optional<std::string>> Session::read_sensitive(const values::Layer& 
     return TRY(clusters_.read_secret(cluster, layer.secret));
   }
   if (layer.kind == Kind::sops) {
-    return TRY(decrypted_.get(layer.label, [&] { return values::decrypt_sops(layer.text, layer.label.substr(5)); }));
+    return TRY(decrypted_.get(
+        layer.label, [&] { return values::decrypt_sops(layer.text, layer.label.substr(5)); }));
   }
   const bool is_secret = layer.kind == Kind::secret;
   const auto text = TRY(clusters_.read_key(cluster, layer.object, is_secret));
@@ -56,7 +57,8 @@ Result<std::optional<std::string>> Session::read_sensitive(const values::Layer& 
 values::LayerReader Session::layer_reader(const ReleaseId& id, const StringMap& url_digests) {
   return [this, id, url_digests](const values::Layer& layer) -> Result<std::optional<std::string>> {
     if (layer.kind == Kind::url) {
-      return TRY(store_.fetch_url(layer.text, value_in(url_digests, layer.text), secret_reader(id.cluster)));
+      return TRY(store_.fetch_url(layer.text, value_in(url_digests, layer.text),
+                                  secret_reader(id.cluster)));
     }
     if (source_.placeholders) {
       return std::nullopt;
@@ -78,11 +80,12 @@ Result<Desired> Session::prepare(const manifest::Release& release) {
   if (const auto& renderer = release.options.post_renderer; !renderer.command.empty()) {
     TRY(project().reach.check_program(renderer.command, renderer.where));
     if (!renderer.file.empty()) {
-      desired.renderer_script =
-          TRY(project().reach.read(values::FileRef{.path = renderer.file, .where = renderer.where}));
+      desired.renderer_script = TRY(
+          project().reach.read(values::FileRef{.path = renderer.file, .where = renderer.where}));
     }
   }
-  desired.values = TRY(values::compose(release.values, layer_reader(release.id, desired.entry.values_urls)));
+  desired.values =
+      TRY(values::compose(release.values, layer_reader(release.id, desired.entry.values_urls)));
   desired.fingerprint = fingerprint_of(release.options, desired);
   return desired;
 }

@@ -11,14 +11,18 @@ std::string object_text(const Json& object) {
 }
 
 ChartSummary summary_of(const chart::Pin& pin) {
-  return {.name = pin.name, .version = pin.version, .app_version = pin.app_version, .digest = pin.digest};
+  return {.name = pin.name,
+          .version = pin.version,
+          .app_version = pin.app_version,
+          .digest = pin.digest};
 }
 
 std::string hook_events(const Json& object) {
   return replace_all(text_at(member(at(object, "metadata.annotations"), "helm.sh/hook")), " ", "");
 }
 
-helm::Capabilities declared_capabilities(const manifest::Project& project, const std::string& cluster) {
+helm::Capabilities declared_capabilities(const manifest::Project& project,
+                                         const std::string& cluster) {
   const manifest::Cluster& entry = *project.find_cluster(cluster);
   return {.kube_version = entry.kube_version, .api_versions = entry.api_versions};
 }
@@ -88,10 +92,11 @@ Result<Rendering> Renderer::render(const helm::Capabilities& capabilities, bool 
 }
 
 Result<Rendering> Renderer::rehearse(const helm::Change& change, const Link& link) const {
-  const std::string output = TRY(output_of(helm_->rehearse(input_, change, link.client.connection())));
+  const std::string output =
+      TRY(output_of(helm_->rehearse(input_, change, link.client.connection())));
   // What helm says about a chart's signature comes before the record.
-  const Json record = TRY(explain(parse_json(output.substr(std::min(output.find("{\""), output.size()))),
-                                  "helm's dry run"));
+  const Json record = TRY(explain(
+      parse_json(output.substr(std::min(output.find("{\""), output.size()))), "helm's dry run"));
   Rendering rendering = TRY(assemble(text_at(record, "manifest")));
   rendering.hooks = TRY(kube::parse_objects(helm::hook_manifest(record), input_.id.namespace_name));
   return rendering;

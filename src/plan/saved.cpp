@@ -48,7 +48,9 @@ std::string describe_move(const std::string& key, const Json& from, const Json& 
   if (key.ends_with("Digest")) {
     return "the " + key.substr(0, key.size() - 6) + " changed";
   }
-  const auto text = [](const Json& value) { return text_at(value).empty() ? "(none)" : text_at(value); };
+  const auto text = [](const Json& value) {
+    return text_at(value).empty() ? "(none)" : text_at(value);
+  };
   return key + " " + text(from) + " → " + text(to);
 }
 
@@ -67,8 +69,9 @@ void compare(const Json& saved, const Json& now, const std::string& prefix, Stri
     Strings changes;
     for (const auto& key : keys_of(keys)) {
       // A digest says nothing new where what it belongs to has moved, and a seal covers all inputs.
-      const bool implied = key.ends_with("Digest") && member(from, replace_all(key, "Digest", "")) !=
-                                                          member(to, replace_all(key, "Digest", ""));
+      const bool implied =
+          key.ends_with("Digest") && member(from, replace_all(key, "Digest", "")) !=
+                                         member(to, replace_all(key, "Digest", ""));
       if (member(from, key) != member(to, key) && !implied && key != "secretsDigest") {
         changes.push_back(describe_move(key, member(from, key), member(to, key)));
       }
@@ -104,7 +107,8 @@ Json save(const Planned& planned) {
     // Plan and apply may reach one cluster by different addresses.
     const auto& uid = session.clusters().uid(cluster);
     const auto connection = session.clusters().connection(cluster);
-    saved["clusters"][cluster] = {{"serverDigest", digest_of(uid.value_or(connection ? connection->server() : ""))}};
+    saved["clusters"][cluster] = {
+        {"serverDigest", digest_of(uid.value_or(connection ? connection->server() : ""))}};
   }
   for (const auto& step : planned.plan.steps) {
     saved["releases"][step.id.text()] = describe(session, step);
@@ -115,7 +119,8 @@ Json save(const Planned& planned) {
 Result<Json> parse_saved(const std::string& text, const std::string& file) {
   Json saved = parse_json(text).value_or(Json());
   if (text_at(saved, "kind") != kKind) {
-    return fail_at({.file = file}, "this is not a saved plan", "make one with `syncer plan --out FILE`");
+    return fail_at({.file = file}, "this is not a saved plan",
+                   "make one with `syncer plan --out FILE`");
   }
   if (number_at(saved, "version") != 1) {
     return fail_at({.file = file},

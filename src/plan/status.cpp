@@ -2,7 +2,6 @@
 
 #include "syncer/plan/render.hpp"
 
-
 namespace syncer::plan {
 namespace {
 
@@ -62,7 +61,8 @@ class StatusReader {
  private:
   [[nodiscard]] bool is_sensitive(const helm::Revision& revision) const {
     const state::Marks marks = state::read_marks(revision);
-    return marks.sensitive || marks.owner != state::Owner{session_.project().name, status_.id.cluster};
+    return marks.sensitive ||
+           marks.owner != state::Owner{session_.project().name, status_.id.cluster};
   }
 
   [[nodiscard]] Mask mask_for(bool sensitive, const Json& record) const {
@@ -80,7 +80,8 @@ class StatusReader {
     mask.learn_secrets(stored.hooks);
     for (const auto& [key, object] : stored.objects) {
       const kube::ObjectKey shown = show_secrets_ ? key : mask.key(key);
-      const std::string text = object_text(show_secrets_ ? object : mask.field(key.kind, {}, object));
+      const std::string text =
+          object_text(show_secrets_ ? object : mask.field(key.kind, {}, object));
       status_.resources[shown.kind + "/" + shown.namespace_name + "/" + shown.name] = text;
       status_.manifest += "---\n" + text;
     }
@@ -104,7 +105,8 @@ class StatusReader {
   bool any_sensitive_ = false;
 };
 
-Result<helm::Inventory> inventory_of(Session& session, const std::string& cluster, const Strings& ids) {
+Result<helm::Inventory> inventory_of(Session& session, const std::string& cluster,
+                                     const Strings& ids) {
   std::set<std::string> namespaces;
   for (const auto& id : session.selection().releases) {
     if (id.cluster == cluster) {
@@ -121,14 +123,16 @@ Result<helm::Inventory> inventory_of(Session& session, const std::string& cluste
 
 using Inventories = std::map<std::string, Result<helm::Inventory>>;
 
-Result<std::set<ReleaseId>> choose(Session& session, const Inventories& inventories, const Strings& ids) {
+Result<std::set<ReleaseId>> choose(Session& session, const Inventories& inventories,
+                                   const Strings& ids) {
   std::set<ReleaseId> ours = session.selection().releases;
   std::set<ReleaseId> all = ours;
   for (const auto& [cluster, inventory] : inventories) {
     for (const auto& [name, installed] : inventory.value_or(helm::Inventory{}).releases) {
       all.insert(manifest::id_on(cluster, name));
       if (!session.selection().filtered && !installed.latest.is_gone() &&
-          state::read_marks(installed.latest).owner == state::Owner{session.project().name, cluster}) {
+          state::read_marks(installed.latest).owner ==
+              state::Owner{session.project().name, cluster}) {
         ours.insert(manifest::id_on(cluster, name));
       }
     }
@@ -174,7 +178,8 @@ Result<Status> read_status(Session& session, const Strings& ids, bool show_secre
                                        : &inventory.error()) {
       release.error = *cause;
     } else if (const auto* installed = find_in(inventory->releases, release.id.in_cluster())) {
-      if (const auto read = StatusReader(session, release, show_secrets).read(installed->latest); !read) {
+      if (const auto read = StatusReader(session, release, show_secrets).read(installed->latest);
+          !read) {
         release.error = read.error();
       }
     }

@@ -6,10 +6,12 @@
 namespace syncer::plan {
 namespace {
 
-// The start that two renders share, cut back to a word's edge, since random text can agree by chance.
+// The start that two renders share, cut back to a word's edge, since random text can agree by
+// chance.
 std::string stable_start(const std::string& first, const std::string& second) {
   std::string start(first.begin(), std::ranges::mismatch(first, second).in1);
-  const auto last_edge = start.find_last_of(start.find_first_of(":=") == std::string::npos ? " -" : ":=");
+  const auto last_edge =
+      start.find_last_of(start.find_first_of(":=") == std::string::npos ? " -" : ":=");
   const auto first_digit = start.find_first_of(kDigits);
   const auto edge = first_digit < last_edge ? start.find_last_of(" -:=", first_digit) : last_edge;
   start.resize(edge + 1);
@@ -62,7 +64,8 @@ Json* counterpart(Json* list, const Json& after, std::size_t index, const std::s
   return nullptr;
 }
 
-void settle(Json* before, Json& after, const Json& again, const std::string& title, Strings& found) {
+void settle(Json* before, Json& after, const Json& again, const std::string& title,
+            Strings& found) {
   if (after == again) {
     return;
   }

@@ -13,12 +13,14 @@ void add(Step& step, const char* code, std::string message) {
 
 void warn_about_versions(Step& step) {
   const Review& review = step.review;
-  if (step.action() != Action::upgrade || !review.from || !review.to || review.from->name != review.to->name) {
+  if (step.action() != Action::upgrade || !review.from || !review.to ||
+      review.from->name != review.to->name) {
     return;
   }
   const auto from = chart::parse_version(review.from->version);
   const auto to = chart::parse_version(review.to->version);
-  const std::string move = review.to->name + " " + review.from->version + " → " + review.to->version;
+  const std::string move =
+      review.to->name + " " + review.from->version + " → " + review.to->version;
   if (from && to && *to < *from) {
     add(step, "downgrade", "the chart goes back: " + move);
   } else if (from && to && to->major > from->major) {
@@ -29,17 +31,20 @@ void warn_about_versions(Step& step) {
 void warn_about_decision(Step& step) {
   if (step.action() == Action::uninstall) {
     add(step, "uninstall", "the release will be uninstalled");
-  } else if (step.action() == Action::hold && (step.release == nullptr || step.reason == Reason::is_protected ||
-                                               step.reason == Reason::prune_deferred)) {
+  } else if (step.action() == Action::hold &&
+             (step.release == nullptr || step.reason == Reason::is_protected ||
+              step.reason == Reason::prune_deferred)) {
     const char* by_choice = step.reason == Reason::prune_off ? "prune is off" : "it is protected";
-    add(step, "prune-held", "it will not be uninstalled: " + (step.error ? step.error->message : by_choice));
+    add(step, "prune-held",
+        "it will not be uninstalled: " + (step.error ? step.error->message : by_choice));
   }
   if (step.desired != nullptr && !step.desired->lock_behind.empty()) {
     Strings subjects;
     for (const auto& move : step.desired->lock_behind) {
       subjects.push_back(move.subject);
     }
-    add(step, "lock-behind", "syncer.lock is behind (" + join(subjects, ", ") + "); run `syncer lock`");
+    add(step, "lock-behind",
+        "syncer.lock is behind (" + join(subjects, ", ") + "); run `syncer lock`");
   }
 }
 
@@ -60,8 +65,10 @@ void warn_about_objects(Step& step, const Comparison& sides, const ServedApis& a
   }
   for (const auto* objects : {&sides.after.objects, &sides.after.hooks}) {
     for (const auto& [key, object] : *objects) {
-      if (const auto cause = why_unserved(text_at(object, "apiVersion"), key.kind, apis); !cause.empty()) {
-        add(step, "unserved-api", to_string(sides.mask.key(key)) + ": " + sides.mask.harmless(cause));
+      if (const auto cause = why_unserved(text_at(object, "apiVersion"), key.kind, apis);
+          !cause.empty()) {
+        add(step, "unserved-api",
+            to_string(sides.mask.key(key)) + ": " + sides.mask.harmless(cause));
       }
     }
   }
@@ -70,19 +77,21 @@ void warn_about_objects(Step& step, const Comparison& sides, const ServedApis& a
 // Helm has no rename: the old release is uninstalled, with its data, and a new one installed.
 void warn_about_renames(Plan& plan) {
   for (auto& old : plan.steps) {
-    const bool leaves = old.exists() && (old.release == nullptr || old.reason == Reason::marked_absent);
+    const bool leaves =
+        old.exists() && (old.release == nullptr || old.reason == Reason::marked_absent);
     if (!leaves || old.reason == Reason::orphaned) {
       continue;
     }
     const auto successor = std::ranges::find_if(plan.steps, [&](const Step& step) {
       return step.action() == Action::install && step.id.cluster == old.id.cluster &&
              (step.id.name == old.id.name ||
-              (step.id.namespace_name == old.id.namespace_name && old.review.from && step.review.to &&
-               step.review.to->name == old.review.from->name));
+              (step.id.namespace_name == old.id.namespace_name && old.review.from &&
+               step.review.to && step.review.to->name == old.review.from->name));
     });
     if (successor != plan.steps.end()) {
       add(old, "rename",
-          std::string("this looks like a ") + (successor->id.name == old.id.name ? "move" : "rename") + " to " +
+          std::string("this looks like a ") +
+              (successor->id.name == old.id.name ? "move" : "rename") + " to " +
               successor->id.text() + ", which is a new release: nothing carries over");
     }
   }
@@ -107,7 +116,8 @@ void warn_about_shared_objects(Plan& plan, const std::vector<Comparison>& compar
         return warning.code == "shared-object" && warning.message.starts_with(title + " ");
       });
       if (!is_first && !said) {
-        add(step, "shared-object", title + " also belongs to " + plan.steps[claim->second].id.text());
+        add(step, "shared-object",
+            title + " also belongs to " + plan.steps[claim->second].id.text());
       }
     }
   }
@@ -122,7 +132,8 @@ const Strings& warning_codes() {
   return codes;
 }
 
-void warn(Plan& plan, const std::vector<Comparison>& comparisons, std::map<std::string, ServedApis> apis) {
+void warn(Plan& plan, const std::vector<Comparison>& comparisons,
+          std::map<std::string, ServedApis> apis) {
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     std::ranges::move(kinds_defined_by(comparisons[i].after),
                       std::back_inserter(apis[plan.steps[i].id.cluster].resources));
@@ -136,7 +147,8 @@ void warn(Plan& plan, const std::vector<Comparison>& comparisons, std::map<std::
       warn_about_objects(step, sides, apis[step.id.cluster]);
     }
     if (step.desired != nullptr) {
-      for (auto& typo : near_misses(step.desired->values.shown, sides.before.values, sides.defaults)) {
+      for (auto& typo :
+           near_misses(step.desired->values.shown, sides.before.values, sides.defaults)) {
         add(step, "values-typo", std::move(typo));
       }
     }

@@ -19,14 +19,16 @@ struct Picture {
 std::string as_text(const Picture& picture) {
   std::string text;
   for (const auto* cluster : picture.clusters) {
-    std::vector<Strings> rows = {{cluster->name, cluster->after.empty() ? "" : "after " + join(cluster->after, ", ")}};
+    std::vector<Strings> rows = {
+        {cluster->name, cluster->after.empty() ? "" : "after " + join(cluster->after, ", ")}};
     for (const auto* release : picture.releases) {
       Strings needs;
       for (const auto& dependency : release->depends_on) {
         needs.push_back(dependency.id.in_cluster() + (dependency.external ? " (external)" : ""));
       }
       if (release->id.cluster == cluster->name) {
-        rows.push_back({"  " + release->id.in_cluster(), needs.empty() ? "" : "needs " + join(needs, ", ")});
+        rows.push_back(
+            {"  " + release->id.in_cluster(), needs.empty() ? "" : "needs " + join(needs, ", ")});
       }
     }
     text += table(rows, {});
@@ -40,7 +42,8 @@ std::string as_json(const Picture& picture) {
     json["clusters"].push_back({{"name", cluster->name}, {"after", cluster->after}});
   }
   for (const auto* release : picture.releases) {
-    Json entry = {{"id", release->id.text()}, {"dependsOn", Json::array()}, {"external", Json::array()}};
+    Json entry = {
+        {"id", release->id.text()}, {"dependsOn", Json::array()}, {"external", Json::array()}};
     for (const auto& dependency : release->depends_on) {
       entry[dependency.external ? "external" : "dependsOn"].push_back(dependency.id.text());
     }
@@ -69,7 +72,8 @@ constexpr Notation kMermaid = {.start = "flowchart LR\n",
                                .end = ""};
 constexpr Notation kDot = {
     .start = "digraph syncer {\n  rankdir=LR;\n  compound=true;\n  node [shape=box];\n",
-    .cluster_start = "  subgraph cluster_{0} {{\n    label=\"{1}\";\n    c{0} [shape=point, style=invis];\n",
+    .cluster_start =
+        "  subgraph cluster_{0} {{\n    label=\"{1}\";\n    c{0} [shape=point, style=invis];\n",
     .node = "    n{} [label=\"{}\"];\n",
     .cluster_end = "  }\n",
     .edge = "  n{} -> n{};\n",
@@ -78,7 +82,9 @@ constexpr Notation kDot = {
 
 std::string as_diagram(const Picture& picture, const Notation& notation) {
   std::map<ReleaseId, std::size_t> nodes;
-  const auto number = [&](const ReleaseId& id) { return nodes.emplace(id, nodes.size()).first->second; };
+  const auto number = [&](const ReleaseId& id) {
+    return nodes.emplace(id, nodes.size()).first->second;
+  };
   std::set<ReleaseId> external;
   std::string edges;
   for (const auto* release : picture.releases) {
@@ -97,7 +103,8 @@ std::string as_diagram(const Picture& picture, const Notation& notation) {
     text += fmt::format(fmt::runtime(notation.cluster_start), own, cluster->name);
     for (const auto& [id, node] : nodes) {
       if (id.cluster == cluster->name) {
-        text += fmt::format(fmt::runtime(notation.node), node, id.in_cluster() + (external.contains(id) ? " (external)" : ""));
+        text += fmt::format(fmt::runtime(notation.node), node,
+                            id.in_cluster() + (external.contains(id) ? " (external)" : ""));
       }
     }
     text += notation.cluster_end;
@@ -112,9 +119,11 @@ std::string as_diagram(const Picture& picture, const Notation& notation) {
 
 }  // namespace
 
-std::string graph(const manifest::Project& project, const manifest::Selection& selection, const std::string& format) {
+std::string graph(const manifest::Project& project, const manifest::Selection& selection,
+                  const std::string& format) {
   Picture picture{.releases = manifest::release_order(project)};
-  std::erase_if(picture.releases, [&](const Release* release) { return !selection.releases.contains(release->id); });
+  std::erase_if(picture.releases,
+                [&](const Release* release) { return !selection.releases.contains(release->id); });
   for (const auto& name : manifest::cluster_order(project)) {
     if (contains(selection.clusters, name)) {
       picture.clusters.push_back(project.find_cluster(name));

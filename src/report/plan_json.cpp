@@ -91,9 +91,14 @@ Json outcome_json(const apply::Outcome& outcome, const std::optional<Error>& err
 }  // namespace
 
 Json plan_json(const plan::Plan& plan) {
-  Json json = {{"version", 1}, {"releases", Json::array()}, {"errors", Json::array()}, {"notes", plan.notes}};
-  for (const auto action : {Action::install, Action::upgrade, Action::uninstall, Action::none, Action::hold}) {
-    json["summary"][to_string(action)] = std::ranges::count(plan.steps, action, &plan::Step::action);
+  Json json = {{"version", 1},
+               {"releases", Json::array()},
+               {"errors", Json::array()},
+               {"notes", plan.notes}};
+  for (const auto action :
+       {Action::install, Action::upgrade, Action::uninstall, Action::none, Action::hold}) {
+    json["summary"][to_string(action)] =
+        std::ranges::count(plan.steps, action, &plan::Step::action);
   }
   for (const auto& step : plan.steps) {
     json["releases"].push_back(step_json(step));
@@ -110,7 +115,9 @@ Json result_json(const plan::Plan& plan, const apply::Outcomes& outcomes) {
     const apply::Outcome& outcome = outcomes[i];
     Json& release = json["releases"][i];
     release.update(outcome_json(outcome, outcome.full_error()));
-    release.update({{"command", or_null(join(outcome.command, " "))}, {"stdout", outcome.out}, {"stderr", outcome.err}});
+    release.update({{"command", or_null(join(outcome.command, " "))},
+                    {"stdout", outcome.out},
+                    {"stderr", outcome.err}});
   }
   return json;
 }

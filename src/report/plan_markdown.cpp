@@ -30,7 +30,8 @@ std::string diff_block(const plan::Review& review, Detail detail) {
   std::string block;
   for (const auto& [sign, title, diff] : sections(review)) {
     static const StringMap verbs = {{"+", "add "}, {"-", "remove "}, {"~", "change "}};
-    block += (block.empty() || detail == Detail::names ? "@@ " : "\n@@ ") + value_in(verbs, sign) + title + " @@\n";
+    block += (block.empty() || detail == Detail::names ? "@@ " : "\n@@ ") + value_in(verbs, sign) +
+             title + " @@\n";
     const std::size_t allowed = detail == Detail::whole ? diff.size() : kShortDiffLines;
     for (std::size_t i = 0; detail != Detail::names && i < diff.size(); ++i) {
       if (i == allowed) {
@@ -55,7 +56,8 @@ std::string body_of(const plan::Step& step, Detail detail) {
 }
 
 std::string action_cell(const plan::Step& step) {
-  const bool obvious = step.reason == plan::Reason::not_installed || step.reason == plan::Reason::inputs_changed;
+  const bool obvious =
+      step.reason == plan::Reason::not_installed || step.reason == plan::Reason::inputs_changed;
   const std::string action = to_string(step.action());
   return (step.action() == plan::Action::uninstall || step.error ? "**" + action + "**" : action) +
          (obvious ? "" : " (" + to_string(step.reason) + ")");
@@ -66,10 +68,12 @@ std::string objects_cell(const plan::Step& step) {
     return "**does not render**";
   }
   Strings parts;
-  for (const auto& [change, words] : {std::pair("add", " added"), {"modify", " changed"}, {"remove", " removed"}}) {
-    if (const auto count = std::ranges::count_if(step.review.objects, [&](const plan::ObjectChange& object) {
-          return object.change == change && !object.diff.empty();
-        })) {
+  for (const auto& [change, words] :
+       {std::pair("add", " added"), {"modify", " changed"}, {"remove", " removed"}}) {
+    if (const auto count =
+            std::ranges::count_if(step.review.objects, [&](const plan::ObjectChange& object) {
+              return object.change == change && !object.diff.empty();
+            })) {
       parts.push_back(std::to_string(count) + words);
     }
   }
@@ -88,9 +92,10 @@ void fold(Group& group) {
   const plan::Step& step = *group.step;
   const std::string body = group.detail == Detail::none ? "" : body_of(step, group.detail);
   // Only validated names go into HTML; those of releases that git no longer declares are labels.
-  group.folded = body.empty() ? ""
-                              : "<details><summary><b>" + step.id.in_cluster() + "</b> on " + join(group.clusters, ", ") +
-                                    "</summary>\n\n" + body + "</details>\n\n";
+  group.folded = body.empty()
+                     ? ""
+                     : "<details><summary><b>" + step.id.in_cluster() + "</b> on " +
+                           join(group.clusters, ", ") + "</summary>\n\n" + body + "</details>\n\n";
 }
 
 std::vector<Group> group_steps(const plan::Plan& plan) {
@@ -145,7 +150,8 @@ std::string name_some(const Strings& names, std::size_t most) {
   for (std::size_t i = 0; i < std::min(most, names.size()); ++i) {
     shown.push_back(markup::code(names[i]));
   }
-  return join(shown, ", ") + (names.size() > most ? " and " + std::to_string(names.size() - most) + " more" : "");
+  return join(shown, ", ") +
+         (names.size() > most ? " and " + std::to_string(names.size() - most) + " more" : "");
 }
 
 Strings alerts_of(const plan::Plan& plan, std::size_t most_names, std::size_t longest) {
@@ -155,10 +161,12 @@ Strings alerts_of(const plan::Plan& plan, std::size_t most_names, std::size_t lo
   }
   for (const auto& step : plan.steps) {
     if (const Error* error = error_of(step)) {
-      const std::string place = error->where.file.empty() ? "" : " at " + markup::code(to_string(error->where));
-      listing.add("**error**" + place + ": " + markup::text(shorten(error->message, longest)) +
-                      (error->hint.empty() ? "" : " (" + markup::text(shorten(error->hint, longest)) + ")"),
-                  step.id.text());
+      const std::string place =
+          error->where.file.empty() ? "" : " at " + markup::code(to_string(error->where));
+      listing.add(
+          "**error**" + place + ": " + markup::text(shorten(error->message, longest)) +
+              (error->hint.empty() ? "" : " (" + markup::text(shorten(error->hint, longest)) + ")"),
+          step.id.text());
     }
   }
   for (const auto& step : plan.steps) {
@@ -179,7 +187,8 @@ Strings rows_of(const std::vector<Group>& groups, bool merge_releases, std::size
   Listing listing;
   for (const auto& group : groups) {
     const std::string cells = join(group.clusters, ", ") + " | " + cells_of(*group.step);
-    listing.add((merge_releases ? "" : group.step->id.in_cluster()) + "\n" + cells, group.step->id.in_cluster());
+    listing.add((merge_releases ? "" : group.step->id.in_cluster()) + "\n" + cells,
+                group.step->id.in_cluster());
   }
   return listing.lines([&](const std::string& line, const Strings& names) {
     return "| " + name_some(names, most_names) + " | " + line.substr(line.find('\n') + 1) + " |\n";
@@ -203,7 +212,8 @@ std::size_t cut_to(Strings& lines, std::size_t room) {
 std::string summary_of(const plan::Plan& plan, const std::vector<Group>& groups, std::size_t room) {
   Strings alerts = alerts_of(plan, plan.steps.size() + 1, kLongestMessage);
   Strings rows = rows_of(groups, false, 1);
-  for (std::size_t names = plan.steps.size(); names > 0 && size_of(alerts) + size_of(rows) > room; names /= 2) {
+  for (std::size_t names = plan.steps.size(); names > 0 && size_of(alerts) + size_of(rows) > room;
+       names /= 2) {
     alerts = alerts_of(plan, std::max<std::size_t>(names * 4, 1), kLongestMessage / 4);
     rows = rows_of(groups, true, names);
   }
@@ -211,7 +221,8 @@ std::string summary_of(const plan::Plan& plan, const std::vector<Group>& groups,
   const std::size_t cut_rows = cut_to(rows, room - size_of(alerts));
   std::string text = alerts.empty() ? "" : "> [!WARNING]\n" + join(alerts, "") + "\n";
   if (!rows.empty()) {
-    text += "| Release | Clusters | Action | Chart | App | Objects |\n|---|---|---|---|---|---|\n" + join(rows, "") + "\n";
+    text += "| Release | Clusters | Action | Chart | App | Objects |\n|---|---|---|---|---|---|\n" +
+            join(rows, "") + "\n";
   }
   if (cut_alerts + cut_rows > 0) {
     text += "**Even without diffs this is too long: " + count_of(cut_alerts, "warning") + " and " +
@@ -238,14 +249,18 @@ std::string shrink_to(std::vector<Group>& groups, std::size_t room) {
   std::map<bool, Strings> dropped;
   for (const auto& group : groups) {
     if (group.detail != Detail::whole) {
-      dropped[group.detail != Detail::short_diffs].push_back(shorten(group.step->id.in_cluster(), 60));
+      dropped[group.detail != Detail::short_diffs].push_back(
+          shorten(group.step->id.in_cluster(), 60));
     }
   }
   Strings parts;
   for (const auto& [wholly, names] : dropped) {
-    parts.push_back((wholly ? "dropped the diffs of " : "shortened the diffs of ") + name_some(names, kMostNamesDropped));
+    parts.push_back((wholly ? "dropped the diffs of " : "shortened the diffs of ") +
+                    name_some(names, kMostNamesDropped));
   }
-  return parts.empty() ? "" : "To fit a comment, this report " + join(parts, ", and ") + ". The text plan has them in full.\n";
+  return parts.empty() ? ""
+                       : "To fit a comment, this report " + join(parts, ", and ") +
+                             ". The text plan has them in full.\n";
 }
 
 }  // namespace
@@ -256,7 +271,8 @@ std::string failure_markdown(const Errors& errors) {
     text += to_string(error) + "\n";
   }
   // A fence is never longer than what it holds, so both ends and the text fit.
-  return "### syncer plan: failed\n\n" + markup::fence(shorten(text, (kGitHubCommentLimit - kReserve) / 3), "text");
+  return "### syncer plan: failed\n\n" +
+         markup::fence(shorten(text, (kGitHubCommentLimit - kReserve) / 3), "text");
 }
 
 std::string plan_markdown(const plan::Plan& plan, std::size_t limit) {

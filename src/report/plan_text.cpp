@@ -53,7 +53,8 @@ std::string step_text(const plan::Step& step, const Style& style, bool brief) {
     }
   }
   for (const auto& section : sections(step.review)) {
-    body += style.paint(colour_of(section.sign), section.sign) + " " + style.paint(Colour::bold, section.title) + "\n";
+    body += style.paint(colour_of(section.sign), section.sign) + " " +
+            style.paint(Colour::bold, section.title) + "\n";
     for (const auto& line : brief ? Strings{} : section.diff) {
       body += "    " + style.paint(colour_of(line), trim_end(line, " ")) + "\n";
     }
@@ -62,7 +63,8 @@ std::string step_text(const plan::Step& step, const Style& style, bool brief) {
     body += style.paint(Colour::dim, "(" + remark + ")") + "\n";
   }
   return style.paint(colour_of(sign), sign + " " + to_string(step.action())) + " " +
-         style.paint(Colour::bold, step.id.text()) + " (" + to_string(step.reason) + ")\n" + indent(body, "    ") + "\n";
+         style.paint(Colour::bold, step.id.text()) + " (" + to_string(step.reason) + ")\n" +
+         indent(body, "    ") + "\n";
 }
 
 }  // namespace
@@ -77,15 +79,18 @@ std::string plan_text(const plan::Plan& plan, const Style& style, bool brief) {
 
 std::string result_counts(const apply::Outcomes& outcomes) {
   Strings parts;
-  for (const auto verdict : {Verdict::ok, Verdict::failed, Verdict::skipped, Verdict::held, Verdict::unchanged}) {
-    if (const auto count = std::ranges::count(outcomes, verdict, &apply::Outcome::verdict); count > 0) {
+  for (const auto verdict :
+       {Verdict::ok, Verdict::failed, Verdict::skipped, Verdict::held, Verdict::unchanged}) {
+    if (const auto count = std::ranges::count(outcomes, verdict, &apply::Outcome::verdict);
+        count > 0) {
       parts.push_back(std::to_string(count) + " " + to_string(verdict));
     }
   }
   return parts.empty() ? "no releases" : join(parts, ", ");
 }
 
-std::string result_text(const plan::Plan& plan, const apply::Outcomes& outcomes, const Style& style) {
+std::string result_text(const plan::Plan& plan, const apply::Outcomes& outcomes,
+                        const Style& style) {
   std::string text;
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     const plan::Step& step = plan.steps[i];
@@ -97,8 +102,9 @@ std::string result_text(const plan::Plan& plan, const apply::Outcomes& outcomes,
     text += style.paint(outcome.verdict == Verdict::ok ? Colour::green : trouble,
                         fmt::format("{:<7}", to_string(outcome.verdict))) +
             " " + printable(step.id.text()) + " (" +
-            (outcome.verdict == Verdict::held ? to_string(step.reason)
-                                              : printable(trim(to_string(step.action()) + " " + chart_move(step.review)))) +
+            (outcome.verdict == Verdict::held
+                 ? to_string(step.reason)
+                 : printable(trim(to_string(step.action()) + " " + chart_move(step.review)))) +
             ")\n";
     if (const auto error = outcome.full_error()) {
       text += indent(to_string(*error), "        ");

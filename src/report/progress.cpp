@@ -12,14 +12,16 @@ bool is_unfinished(const plan::Plan& plan, const apply::Outcomes& outcomes, std:
   if (node < outcomes.size()) {
     return !outcomes[node].is_finished();
   }
-  return std::ranges::any_of(plan.needs[node], [&](auto inner) { return is_unfinished(plan, outcomes, inner); });
+  return std::ranges::any_of(plan.needs[node],
+                             [&](auto inner) { return is_unfinished(plan, outcomes, inner); });
 }
 
 std::string waiting_on(const plan::Plan& plan, const apply::Outcomes& outcomes, std::size_t index) {
   Strings names;
   for (const auto node : plan.needs[index]) {
     if (is_unfinished(plan, outcomes, node)) {
-      names.push_back(node < outcomes.size() ? plan.steps[node].id.name : plan.gates[node - outcomes.size()].name);
+      names.push_back(node < outcomes.size() ? plan.steps[node].id.name
+                                             : plan.gates[node - outcomes.size()].name);
     }
   }
   return "waiting on " + (names.empty() ? "a free worker" : join(names, ", "));
@@ -53,7 +55,9 @@ apply::Listener log_progress(const plan::Plan& plan, const log::Fields& fields) 
     }
     log::Fields about = fields;
     about["release"] = step.id.text();
-    log::info(step.id.text() + ": " + (outcome.is_finished() ? describe_end(step, outcome) : outcome.activity), about);
+    log::info(step.id.text() + ": " +
+                  (outcome.is_finished() ? describe_end(step, outcome) : outcome.activity),
+              about);
   };
 }
 
@@ -70,7 +74,8 @@ void log_warnings(const plan::Plan& plan, const log::Fields& fields) {
   }
 }
 
-Strings progress_lines(const plan::Plan& plan, const apply::Outcomes& outcomes, std::size_t most_lines) {
+Strings progress_lines(const plan::Plan& plan, const apply::Outcomes& outcomes,
+                       std::size_t most_lines) {
   Strings lines;
   std::map<Verdict, std::size_t> counts;
   std::size_t total = 0;
@@ -83,7 +88,8 @@ Strings progress_lines(const plan::Plan& plan, const apply::Outcomes& outcomes, 
       if (lines.size() + 1 < most_lines) {
         lines.push_back(verdict == Verdict::running
                             ? "▸ " + plan.steps[i].id.text() + ": " + outcomes[i].activity
-                            : "· " + plan.steps[i].id.text() + ": " + waiting_on(plan, outcomes, i));
+                            : "· " + plan.steps[i].id.text() + ": " +
+                                  waiting_on(plan, outcomes, i));
       }
     }
   }

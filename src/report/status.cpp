@@ -20,8 +20,12 @@ Strings cells_of(const plan::RevisionStatus& revision) {
   if (const auto dot = updated.find('.'); dot != std::string::npos) {
     updated.erase(dot, updated.find_first_not_of(kDigits, dot + 1) - dot);
   }
-  return {revision.revision == 0 ? "" : std::to_string(revision.revision), revision.status, revision.chart,
-          revision.version, revision.app_version, updated};
+  return {revision.revision == 0 ? "" : std::to_string(revision.revision),
+          revision.status,
+          revision.chart,
+          revision.version,
+          revision.app_version,
+          updated};
 }
 
 Strings between(std::string first, Strings cells, std::string last) {
@@ -48,7 +52,8 @@ std::string details_of(const plan::ReleaseStatus& release, const Style& style) {
   std::string text;
   const auto part = [&](const std::string& title, const std::string& content) {
     if (!trim(content).empty()) {
-      text += "\n" + style.paint(Colour::bold, title + " of " + release.id.text()) + "\n" + indent(printable(content), "  ");
+      text += "\n" + style.paint(Colour::bold, title + " of " + release.id.text()) + "\n" +
+              indent(printable(content), "  ");
     }
   };
   std::vector<Strings> history = {between("", revision_headings(), "DESCRIPTION")};

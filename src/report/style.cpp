@@ -7,8 +7,8 @@ namespace syncer::report {
 namespace {
 
 std::size_t width_of(std::string_view text) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; }));
+  return static_cast<std::size_t>(std::ranges::count_if(
+      text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; }));
 }
 
 }  // namespace
@@ -18,7 +18,8 @@ std::string Style::paint(Colour colour, std::string_view text) const {
   if (!coloured || colour == Colour::none || text.empty()) {
     return printable(text);
   }
-  return std::string("\x1b[") + kCodes.at(static_cast<std::size_t>(colour)) + "m" + printable(text) + "\x1b[0m";
+  return std::string("\x1b[") + kCodes.at(static_cast<std::size_t>(colour)) + "m" +
+         printable(text) + "\x1b[0m";
 }
 
 std::string table(const std::vector<Strings>& rows, const Style& style) {
@@ -34,7 +35,8 @@ std::string table(const std::vector<Strings>& rows, const Style& style) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       line += replace_all(row[i], "\n", " ") + std::string(widths[i] - width_of(row[i]) + 2, ' ');
     }
-    text += style.paint(&row == rows.data() ? Colour::bold : Colour::none, trim_end(line, " ")) + "\n";
+    text +=
+        style.paint(&row == rows.data() ? Colour::bold : Colour::none, trim_end(line, " ")) + "\n";
   }
   return text;
 }

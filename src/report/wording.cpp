@@ -60,11 +60,13 @@ std::string chart_move(const plan::Review& review) {
   if (from.name == to.name) {
     return std::string(trim(to.name + " " + arrow(from.version, to.version)));
   }
-  return arrow(std::string(trim(from.name + " " + from.version)), std::string(trim(to.name + " " + to.version)));
+  return arrow(std::string(trim(from.name + " " + from.version)),
+               std::string(trim(to.name + " " + to.version)));
 }
 
 std::string app_move(const plan::Review& review) {
-  return arrow(review.from ? review.from->app_version : "", review.to ? review.to->app_version : "");
+  return arrow(review.from ? review.from->app_version : "",
+               review.to ? review.to->app_version : "");
 }
 
 std::string image_move(const plan::ImageChange& image) {
@@ -72,7 +74,8 @@ std::string image_move(const plan::ImageChange& image) {
     return image.from + image.to + (image.to.empty() ? " (removed)" : " (new)");
   }
   const auto tag = image.from.find_first_of(":@", image.from.rfind('/') + 1);
-  const bool same_name = tag != std::string::npos && image.to.starts_with(image.from.substr(0, tag + 1));
+  const bool same_name =
+      tag != std::string::npos && image.to.starts_with(image.from.substr(0, tag + 1));
   return image.from + " → " + (same_name ? image.to.substr(tag + 1) : image.to);
 }
 
@@ -83,19 +86,24 @@ std::string sign_of(const plan::ObjectChange& object) {
 
 std::vector<Section> sections(const plan::Review& review) {
   std::vector<Section> all;
-  // The whole text of what goes away, or of a new CRD, tells a reader nothing that its name does not.
+  // The whole text of what goes away, or of a new CRD, tells a reader nothing that its name does
+  // not.
   for (const auto& object : review.objects) {
     const bool name_suffices =
-        object.change == "remove" || (object.change == "add" && object.key.kind == "CustomResourceDefinition");
+        object.change == "remove" ||
+        (object.change == "add" && object.key.kind == "CustomResourceDefinition");
     if (!object.diff.empty()) {
-      all.push_back({sign_of(object), to_string(object.key), name_suffices ? Strings{} : object.diff});
+      all.push_back(
+          {sign_of(object), to_string(object.key), name_suffices ? Strings{} : object.diff});
     }
   }
   for (const auto& crd : review.crds) {
-    all.push_back({sign_of(crd), "crds/ " + crd.key.name, crd.change == "modify" ? crd.diff : Strings{}});
+    all.push_back(
+        {sign_of(crd), "crds/ " + crd.key.name, crd.change == "modify" ? crd.diff : Strings{}});
   }
   for (const auto& hook : review.hooks) {
-    all.push_back({sign_of(hook), to_string(hook.key) + " runs as a hook (" + hook.events + ")", hook.diff});
+    all.push_back(
+        {sign_of(hook), to_string(hook.key) + " runs as a hook (" + hook.events + ")", hook.diff});
   }
   if (!review.values.empty()) {
     all.push_back({"~", "values", review.values});
@@ -110,7 +118,8 @@ Strings remarks(const plan::Step& step) {
     lines.push_back(std::move(labels));
   }
   if (review.compared && review.objects.empty() && step.action() == Action::upgrade) {
-    lines.emplace_back(review.unstable.empty() ? "no object changes" : "no object changes because of this");
+    lines.emplace_back(review.unstable.empty() ? "no object changes"
+                                               : "no object changes because of this");
   }
   for (const auto& field : review.unstable) {
     lines.push_back("differs on every render: " + field);
@@ -118,7 +127,8 @@ Strings remarks(const plan::Step& step) {
   if (step.disown) {
     lines.emplace_back("it keeps running, and syncer gives up its ownership");
   }
-  for (const auto& [key, value] : step.action() == Action::hold ? StringMap{} : step.namespace_labels) {
+  for (const auto& [key, value] :
+       step.action() == Action::hold ? StringMap{} : step.namespace_labels) {
     lines.push_back("its namespace gets the label " + key + "=" + value);
   }
   std::ranges::copy(review.notes, std::back_inserter(lines));

@@ -17,9 +17,11 @@ std::string title_of(const RecordPlace& place) {
   return "the sync record (ConfigMap " + place.namespace_name + "/" + name_of(place) + ")";
 }
 
-Result<kube::Reply> create(const kube::Client& client, const RecordPlace& place, const Json& object) {
-  const kube::Call call{
-      .method = "POST", .path = kube::core_path(place.namespace_name, "configmaps"), .body = object};
+Result<kube::Reply> create(const kube::Client& client, const RecordPlace& place,
+                           const Json& object) {
+  const kube::Call call{.method = "POST",
+                        .path = kube::core_path(place.namespace_name, "configmaps"),
+                        .body = object};
   kube::Reply reply = TRY(client.send(call));
   if (reply.status != 404) {
     return reply;
@@ -83,7 +85,8 @@ Result<Record> read_record(const kube::Client& client, const RecordPlace& place)
   if (object.is_null()) {
     return Record{};
   }
-  const std::string packed = from_base64(text_at(member(at(object, "binaryData"), kKey))).value_or("");
+  const std::string packed =
+      from_base64(text_at(member(at(object, "binaryData"), kKey))).value_or("");
   Record record =
       TRY(explain(record_from_json(gunzip(packed).and_then(parse_json).value_or(Json())), context));
   record.resource_version = text_at(object, "metadata.resourceVersion");
@@ -97,13 +100,14 @@ Result<> write_record(const kube::Client& client, const RecordPlace& place, Reco
                          {"resourceVersion", record.resource_version},
                          {"labels", {{"app.kubernetes.io/managed-by", "syncer"}}}}},
                        {"binaryData", {{kKey, to_base64(gzip(dump(to_json(record))))}}}};
-  const kube::Reply reply = TRY(explain(
-      record.resource_version.empty()
-          ? create(client, place, object)
-          : client.send({.method = "PUT",
-                         .path = kube::core_path(place.namespace_name, "configmaps", name_of(place)),
-                         .body = object}),
-      context));
+  const kube::Reply reply =
+      TRY(explain(record.resource_version.empty()
+                      ? create(client, place, object)
+                      : client.send({.method = "PUT",
+                                     .path = kube::core_path(place.namespace_name, "configmaps",
+                                                             name_of(place)),
+                                     .body = object}),
+                  context));
   if (reply.status == 409) {
     return fail(context + ": another syncer changed it during this run",
                 "run one syncer at a time for a project and cluster");

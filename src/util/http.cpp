@@ -234,7 +234,8 @@ Result<Response> send(Request request) {
   for (int hop = 0; hop <= kMostRedirects; ++hop) {
     Response response = TRY(send_with_retries(request));
     const std::string location = response.header("location");
-    if (response.status / 100 != 3 || location.empty() || request.method != "GET" || !request.follow_redirects) {
+    if (response.status / 100 != 3 || location.empty() || request.method != "GET" ||
+        !request.follow_redirects) {
       return response;
     }
     const std::string next = TRY(resolve_url(request.url, location));

@@ -26,8 +26,9 @@ Result<git::Workspace> Reach::locate(const FileRef& file) const {
                             .directory = base_name(real)};
     }
   }
-  return fail_at(file.where, refusal,
-                 "move it into the repository, or allow it with --allow-path " + parent_path(named));
+  return fail_at(
+      file.where, refusal,
+      "move it into the repository, or allow it with --allow-path " + parent_path(named));
 }
 
 Result<std::string> Reach::read(const FileRef& file) const {

@@ -47,8 +47,8 @@ Result<std::string> decrypt_sops(const std::string& encrypted, const std::string
 Result<> make_sops_placeholders(std::vector<yaml::Node>& documents,
                                 const std::string& placeholder) {
   for (auto& document : documents) {
-    if (std::erase_if(document.entries, [](const auto& entry) { return entry.key.text == "sops"; }) ==
-        0) {
+    if (std::erase_if(document.entries,
+                      [](const auto& entry) { return entry.key.text == "sops"; }) == 0) {
       return fail_at(document.where(), "the file is not encrypted with SOPS",
                      "encrypt it with `sops --encrypt --in-place`, or list it as a plain file");
     }

@@ -18,7 +18,8 @@ constexpr const char* kUsage = R"(syncer-lab stands in for what a throwaway cont
   syncer-lab get URL             print a reply's body; fail unless it is a success)";
 
 Result<> run_node(const std::string& kubeconfig) {
-  Node node(kube::Client(TRY(kube::operator_connection({.kubeconfig = kubeconfig, .context = "lab"}))));
+  Node node(
+      kube::Client(TRY(kube::operator_connection({.kubeconfig = kubeconfig, .context = "lab"}))));
   while (sleep_unless_stopped(Duration(250))) {
     node.tend();
   }
@@ -48,7 +49,8 @@ Result<> dispatch(const Strings& words) {
     std::cout << TRY(publish(chart.files, words[3])) << '\n';
     return {};
   }
-  const std::map<std::string, Result<> (*)(const std::string&)> commands = {{"node", run_node}, {"serve", serve}, {"get", get}};
+  const std::map<std::string, Result<> (*)(const std::string&)> commands = {
+      {"node", run_node}, {"serve", serve}, {"get", get}};
   if (words.size() != 3 || !commands.contains(words[1])) {
     return fail(kUsage);
   }

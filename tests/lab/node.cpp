@@ -35,16 +35,22 @@ Json ready_status(const std::string& kind, const Json& object) {
   }
   if (kind == "DaemonSet" && !seen) {
     return {{"observedGeneration", at(object, "metadata.generation")},
-            {"desiredNumberScheduled", 1}, {"currentNumberScheduled", 1}, {"updatedNumberScheduled", 1},
-            {"numberReady", 1}, {"numberAvailable", 1}};
+            {"desiredNumberScheduled", 1},
+            {"currentNumberScheduled", 1},
+            {"updatedNumberScheduled", 1},
+            {"numberReady", 1},
+            {"numberAvailable", 1}};
   }
   if (kind == "Job" && list_at(object, "status.conditions").empty()) {
     const std::string now = timestamp_now();
     if (fails) {
-      return {{"startTime", now}, {"failed", 100},
+      return {{"startTime", now},
+              {"failed", 100},
               {"conditions", true_conditions({"FailureTarget", "Failed"}, "BackoffLimitExceeded")}};
     }
-    return {{"startTime", now}, {"completionTime", now}, {"succeeded", 1},
+    return {{"startTime", now},
+            {"completionTime", now},
+            {"succeeded", 1},
             {"conditions", true_conditions({"SuccessCriteriaMet", "Complete"})}};
   }
   if (kind == "Pod" && text_at(object, "status.phase") == "Pending") {
@@ -70,7 +76,9 @@ bool Node::is_due(const Json& object) {
 
 // An object may vanish at any moment, and the next round tries again, so errors do not matter.
 void Node::set_status(const std::string& path, const Json& status) const {
-  std::ignore = client_.send({.method = "PATCH", .path = path + "/status", .body = {{"status", status}},
+  std::ignore = client_.send({.method = "PATCH",
+                              .path = path + "/status",
+                              .body = {{"status", status}},
                               .content_type = kube::kMergePatch});
 }
 
@@ -80,19 +88,27 @@ void Node::tend_deployment(const Json& deployment, bool ready) const {
   const std::string space = text_at(deployment, "metadata.namespace");
   const std::string sets = "/apis/apps/v1/namespaces/" + space + "/replicasets";
   std::ignore = client_.send({.method = "DELETE", .path = sets + "/" + name});
-  const Json owner = {{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", name},
-                      {"uid", at(deployment, "metadata.uid")}, {"controller", true}};
-  const Json set = {{"metadata", {{"name", name}, {"labels", at(deployment, "spec.template.metadata.labels")},
-                                  {"ownerReferences", Json::array({owner})}}},
-                    {"spec", {{"replicas", at(deployment, "spec.replicas")},
-                              {"selector", at(deployment, "spec.selector")},
-                              {"template", at(deployment, "spec.template")}}}};
+  const Json owner = {{"apiVersion", "apps/v1"},
+                      {"kind", "Deployment"},
+                      {"name", name},
+                      {"uid", at(deployment, "metadata.uid")},
+                      {"controller", true}};
+  const Json set = {{"metadata",
+                     {{"name", name},
+                      {"labels", at(deployment, "spec.template.metadata.labels")},
+                      {"ownerReferences", Json::array({owner})}}},
+                    {"spec",
+                     {{"replicas", at(deployment, "spec.replicas")},
+                      {"selector", at(deployment, "spec.selector")},
+                      {"template", at(deployment, "spec.template")}}}};
   if (const auto created = client_.demand({.method = "POST", .path = sets, .body = set})) {
     set_status(sets + "/" + name, replica_status(*created, ready));
   }
   Json status = replica_status(deployment, ready);
   status["updatedReplicas"] = status["replicas"];
-  status["conditions"] = ready ? true_conditions({"Available", "Progressing"}, "NewReplicaSetAvailable") : Json::array();
+  status["conditions"] =
+      ready ? true_conditions({"Available", "Progressing"}, "NewReplicaSetAvailable")
+            : Json::array();
   set_status("/apis/apps/v1/namespaces/" + space + "/deployments/" + name, status);
 }
 
@@ -111,7 +127,9 @@ void Node::tend() {
       const bool due = is_due(object);
       if (resource.kind != "Deployment") {
         if (const Json status = ready_status(resource.kind, object); due && !status.is_null()) {
-          set_status(resource.path(text_at(object, "metadata.namespace"), text_at(object, "metadata.name")), status);
+          set_status(resource.path(text_at(object, "metadata.namespace"),
+                                   text_at(object, "metadata.name")),
+                     status);
         }
       } else if (at(object, "status.observedGeneration") != at(object, "metadata.generation") ||
                  due == list_at(object, "status.conditions").empty()) {

@@ -24,7 +24,8 @@ class Agent {
  private:
   void sync();
   void apply(plan::Planned& planned, const std::string& commit);
-  void finish(const std::string& commit, const std::string& state, const Errors& errors, const Strings& complaints);
+  void finish(const std::string& commit, const std::string& state, const Errors& errors,
+              const Strings& complaints);
   void update(const Json& fields);
 
   Origin origin_;

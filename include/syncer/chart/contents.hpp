@@ -8,7 +8,8 @@ namespace syncer::chart {
 /// The chart's values.yaml, with each subchart's own defaults below its name.
 [[nodiscard]] Json default_values(const Files& files);
 
-/// The files in `crds/` of the chart and of the subcharts that these values enable, as one manifest.
+/// The files in `crds/` of the chart and of the subcharts that these values enable, as one
+/// manifest.
 [[nodiscard]] std::string crd_manifest(const Files& files, const Json& values);
 
 /// False if no template can give different output for the same input.

@@ -19,8 +19,8 @@ enum class Detail : std::uint8_t {
 };
 
 /// Compares a project with its clusters.
-[[nodiscard]] Result<Planned> plan_against_clusters(Session::Source source, const Settings& settings,
-                                                    Detail detail);
+[[nodiscard]] Result<Planned> plan_against_clusters(Session::Source source,
+                                                    const Settings& settings, Detail detail);
 
 /// Compares a project with an earlier commit of it. It reads no cluster and no secret value, and
 /// renders only the releases whose inputs differ.

@@ -29,7 +29,8 @@ class Renderer {
                                              const Desired& desired, Mask& mask);
 
   /// With no cluster.
-  [[nodiscard]] Result<Rendering> render(const helm::Capabilities& capabilities, bool as_upgrade) const;
+  [[nodiscard]] Result<Rendering> render(const helm::Capabilities& capabilities,
+                                         bool as_upgrade) const;
   /// With the cluster's version, APIs and `lookup`.
   [[nodiscard]] Result<Rendering> rehearse(const helm::Change& change, const Link& link) const;
 
@@ -39,7 +40,8 @@ class Renderer {
   [[nodiscard]] Result<kube::Objects> crds() const;
 
  private:
-  Renderer(const helm::Helm& helm, const manifest::Release& release, const Desired& desired, const Mask& mask)
+  Renderer(const helm::Helm& helm, const manifest::Release& release, const Desired& desired,
+           const Mask& mask)
       : helm_(&helm), release_(&release), desired_(&desired), mask_(&mask) {}
   [[nodiscard]] Result<std::string> output_of(const Result<helm::Run>& run) const;
   [[nodiscard]] Result<Rendering> assemble(const std::string& manifest) const;

@@ -22,7 +22,8 @@ class Session {
   [[nodiscard]] static std::expected<Source, Errors> load(const git::Workspace& workspace,
                                                           const Settings& settings);
   /// Fails if the filter does not fit the project.
-  [[nodiscard]] static Result<std::unique_ptr<Session>> open(Source source, const Settings& settings);
+  [[nodiscard]] static Result<std::unique_ptr<Session>> open(Source source,
+                                                             const Settings& settings);
 
   Session(Source source, const Settings& settings, manifest::Selection selection);
 

@@ -11,7 +11,8 @@ inline constexpr std::size_t kGitHubCommentLimit = 65536;
 [[nodiscard]] std::string plan_text(const plan::Plan& plan, const Style& style, bool brief);
 
 /// At most `limit` bytes. Detail is dropped, largest first, until it fits.
-[[nodiscard]] std::string plan_markdown(const plan::Plan& plan, std::size_t limit = kGitHubCommentLimit);
+[[nodiscard]] std::string plan_markdown(const plan::Plan& plan,
+                                        std::size_t limit = kGitHubCommentLimit);
 
 /// Stands in for the Markdown of a plan that could not be made.
 [[nodiscard]] std::string failure_markdown(const Errors& errors);

@@ -34,6 +34,7 @@ struct Marks {
 [[nodiscard]] Json disowning_patch();
 
 /// Hides the fingerprint, which would let a secret value be guessed, in a line for display.
-[[nodiscard]] std::string without_fingerprint(const std::string& text, const std::string& fingerprint);
+[[nodiscard]] std::string without_fingerprint(const std::string& text,
+                                              const std::string& fingerprint);
 
 }  // namespace syncer::state
