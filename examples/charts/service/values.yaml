@@ -1,0 +1,8 @@
+image:
+  repository: ""
+  tag: ""
+replicas: 1
+logLevel: info
+env: {}
+annotations: {}
+resources: {}

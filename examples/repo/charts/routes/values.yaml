@@ -1,0 +1,3 @@
+className: gateway
+host: ""
+paths: {} # path prefix: Service

@@ -1,0 +1,4 @@
+replicas: 3
+database:
+  host: db
+  existingSecret: db
