@@ -7,3 +7,36 @@ target_include_directories(lab PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lab PUBLIC syncer_chart syncer_kube syncer_warnings)
 add_executable(syncer-lab lab/main.cpp)
 target_link_libraries(syncer-lab PRIVATE lab httplib::httplib)
+
+file(GLOB kit_sources CONFIGURE_DEPENDS kit/*.cpp)
+add_library(kit STATIC ${kit_sources})
+target_link_libraries(kit PUBLIC lab syncer_report GTest::gmock PRIVATE httplib::httplib)
+# Optimising tests costs more time than it saves.
+target_compile_options(kit PUBLIC -O0)
+set_source_files_properties(kit/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+
+# add_suite(NAME PROPERTY...) builds the tests in tests/NAME.
+function(add_suite name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_executable(${name}-tests ${sources})
+  target_link_libraries(${name}-tests PRIVATE kit GTest::gmock_main)
+  add_dependencies(${name}-tests syncer syncer-lab)
+  gtest_discover_tests(${name}-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES ${ARGN})
+endfunction()
+
+add_suite(unit TIMEOUT 120)
+add_suite(e2e TIMEOUT 600 FIXTURES_REQUIRED control_planes)
+
+set(control_plane ${PROJECT_SOURCE_DIR}/scripts/lib/control-plane)
+foreach(name first second)
+  set(directory ${PROJECT_BINARY_DIR}/lab/${name})
+  add_test(NAME ControlPlane.Start.${name} COMMAND ${control_plane} up ${directory} $<TARGET_FILE:syncer-lab>)
+  add_test(NAME ControlPlane.Stop.${name} COMMAND ${control_plane} down ${directory})
+  set_tests_properties(ControlPlane.Start.${name} PROPERTIES FIXTURES_SETUP control_planes)
+  set_tests_properties(ControlPlane.Stop.${name} PROPERTIES FIXTURES_CLEANUP control_planes)
+endforeach()
+
+add_test(NAME Packaging.GitHubAction COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/action.sh ${PROJECT_BINARY_DIR})
+add_test(NAME Demo.FollowsACommit COMMAND ${PROJECT_SOURCE_DIR}/scripts/demo)
+set_tests_properties(Demo.FollowsACommit PROPERTIES TIMEOUT 600 ENVIRONMENT SYNCER_DEMO_BIN=${PROJECT_BINARY_DIR})

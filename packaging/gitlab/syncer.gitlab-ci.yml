@@ -14,7 +14,7 @@ syncer-plan:
     # The first is set only in a merged results pipeline, whose HEAD already holds the target.
     - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
     - failed=0
-    - syncer lock --check || failed=1
+    - syncer lock --check --base "$base" || failed=1
     - syncer plan --base "$base" || failed=1
     - syncer plan --base "$base" --output markdown >syncer-plan.md 2>/dev/null || failed=1
     - exit "$failed"

@@ -2,7 +2,6 @@
 
 #include "health.hpp"
 #include "syncer/kube/discovery.hpp"
-#include "syncer/util/url.hpp"
 
 namespace syncer::apply {
 namespace {
@@ -60,8 +59,7 @@ Result<> update_crds(const kube::Client& client, const kube::Objects& crds, Dura
     if (key.kind != "CustomResourceDefinition") {
       continue;
     }
-    const std::string path =
-        "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + url_encode(key.name);
+    const std::string path = kube::crd_path(key.name);
     TRY(explain(client.demand({.method = "PATCH",
                                .path = path + "?fieldManager=syncer&force=true",
                                .body = object,

@@ -130,7 +130,7 @@ bool ReleaseJob::is_already_deployed(const plan::Renderer& renderer, const Json&
     return false;
   }
   const auto has_file = [&](const auto& file) {
-    return value_in(renderer.files(), file.first) == file.second;
+    return file.first == "values.yaml" || value_in(renderer.files(), file.first) == file.second;
   };
   const auto wanted = renderer.rehearse(plan::change_after(&latest), *link_);
   if (!wanted || !std::ranges::all_of(helm::chart_files(record), has_file)) {
@@ -148,7 +148,8 @@ bool ReleaseJob::is_already_deployed(const plan::Renderer& renderer, const Json&
 }
 
 Result<> ReleaseJob::deploy() {
-  announce(step_.action() == Action::install ? "installing" : "upgrading");
+  const char* change_name = step_.reason == Reason::adopted ? "adopting" : "upgrading";
+  announce(step_.action() == Action::install ? "installing" : change_name);
   const manifest::Options& options = step_.release->options;
   const auto renderer = TRY(plan::Renderer::open(session_, *step_.release, *step_.desired, mask_));
   if (options.crds == manifest::Crds::update) {
@@ -224,7 +225,10 @@ Result<> ReleaseJob::take_result(const Result<helm::Run>& run) {
   outcome_.err = shown(run->exit.err);
   if (!run->ok()) {
     outcome_.complaint = shown(run->complaint());
-    return fail("helm " + run->arguments.at(1) + " failed");
+    return fail("helm " + run->arguments.at(1) + " failed",
+                run->exit.err.contains("field not declared in schema")
+                    ? "if the field is new in one of the chart's crds/, set `crds: update`"
+                    : "");
   }
   return history;
 }

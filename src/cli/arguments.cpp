@@ -109,8 +109,10 @@ Flags command(CLI::App& app, const std::string& name, const std::string& help) {
 }
 
 void add_lock_commands(CLI::App& app, Arguments& a) {
-  command(app, "lock", "Add missing pins to syncer.lock, and keep those that fit")
-      .flag("--check", a.check, "Write nothing; exit 2 if the lock is behind");
+  Flags lock = command(app, "lock", "Add missing pins to syncer.lock, and keep those that fit");
+  lock.flag("--check", a.check, "Write nothing; exit 2 if the lock is behind");
+  lock.value("--base", a.base, "REV",
+             "For a pull request: send logins only where the merge base does");
   Flags update = command(app, "update", "Move pins to the newest versions allowed");
   update.ids(a.ids);
   update.value("--to", a.to, "VERSION", "Move them to this version instead");

@@ -28,6 +28,8 @@ struct Invocation {
   [[nodiscard]] git::Workspace workspace() const {
     return git::open_workspace(arguments.directory);
   }
+  /// The same directory in the merge base that --base names.
+  [[nodiscard]] Result<git::Workspace> base_workspace() const;
   /// The project in the working directory, with its lockfile.
   [[nodiscard]] Fallible<plan::Session::Source> load() const;
   [[nodiscard]] Fallible<std::unique_ptr<plan::Session>> open() const;

@@ -101,6 +101,11 @@ Result<Invocation> invocation_from(const Arguments& arguments) {
   return Invocation{.arguments = arguments, .settings = std::move(settings)};
 }
 
+Result<git::Workspace> Invocation::base_workspace() const {
+  const auto base = TRY(git::merge_base(arguments.directory, arguments.base, settings.remotes()));
+  return git::Workspace{.tree = base.tree, .directory = workspace().directory};
+}
+
 Fallible<plan::Session::Source> Invocation::load() const {
   return TRY(plan::Session::load(workspace(), settings));
 }

@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "syncer/lock/edit.hpp"
+#include "syncer/plan/base.hpp"
 #include "syncer/util/files.hpp"
 
 // `lock`, `update` and `promote`: the commands that write the lockfile.
@@ -18,6 +19,12 @@ Fallible<Editing> begin(const Invocation& call, bool resolve_conflicts) {
   const git::Workspace workspace = call.workspace();
   const std::string file = join_path(workspace.directory, lock::kLockFile);
   auto project = TRY(manifest::load(workspace, call.settings.load));
+  if (!call.arguments.base.empty()) {
+    Strings notes;
+    plan::use_logins_of(
+        plan::load_base(TRY(call.base_workspace()), project, call.settings, notes).project,
+        project);
+  }
   Editing editing;
   // Through the tree, so that a symlink cannot send the write elsewhere.
   editing.path = join_path(workspace.tree->directory(), TRY(workspace.tree->resolve(file)));
@@ -53,8 +60,9 @@ ExitCode finish(const Invocation& call, const Editing& editing, const lock::Lock
   if (!behind) {
     text += "syncer.lock is up to date.\n";
   } else if (call.arguments.check) {
-    text += conflicted ? "syncer.lock has conflict markers; run `syncer lock`.\n"
-                       : "syncer.lock is behind; run `syncer lock`.\n";
+    const std::string state = editing.text.empty() ? "is missing" : "is behind";
+    text +=
+        "syncer.lock " + (conflicted ? "has conflict markers" : state) + "; run `syncer lock`.\n";
     annotate("error",
              {.message = text,
               .where = {.file = join_path(editing.session->project().directory, lock::kLockFile)}});

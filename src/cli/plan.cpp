@@ -28,9 +28,7 @@ Fallible<plan::Planned> make_plan(const Invocation& call) {
   if (call.arguments.base.empty()) {
     return TRY(plan::plan_against_clusters(std::move(source), call.settings, plan::Detail::diffs));
   }
-  const auto base =
-      TRY(git::merge_base(call.arguments.directory, call.arguments.base, call.settings.remotes()));
-  const git::Workspace earlier{.tree = base.tree, .directory = source.project.directory};
+  const git::Workspace earlier = TRY(call.base_workspace());
   return TRY(plan::plan_against_base(std::move(source), earlier, call.settings));
 }
 

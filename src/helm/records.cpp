@@ -114,6 +114,8 @@ std::string hook_manifest(const Json& record) {
 
 StringMap chart_files(const Json& record) {
   StringMap files;
+  // Helm keeps the defaults parsed, and not as the file that they came from.
+  files["values.yaml"] = dump(at(record, "chart.values"));
   for (const char* list : {"chart.templates", "chart.files"}) {
     for (const auto& file : list_at(record, list)) {
       files[text_at(file, "name")] = from_base64(text_at(file, "data")).value_or("");

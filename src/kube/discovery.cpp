@@ -87,6 +87,10 @@ Strings capability_names(const Resources& resources) {
   return {names.begin(), names.end()};
 }
 
+std::string crd_path(const std::string& name) {
+  return "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + url_encode(name);
+}
+
 Resources defined_by(const Json& definition) {
   Resources resources;
   for (const auto& version : list_at(definition, "spec.versions")) {

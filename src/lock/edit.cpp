@@ -32,6 +32,9 @@ Edited merged(const manifest::Project& project, const Lock& old, const Resolutio
 Result<Resolved> pin_version(const Resolver& resolver, manifest::Release release,
                              const std::string& version) {
   const chart::Source wanted = release.chart;
+  if (!release.is_present()) {
+    return fail("this release is not present, so it has no pin", "leave it out");
+  }
   if (wanted.kind != Kind::repository) {
     return fail_at(wanted.where, "--to needs a chart from a repository or registry",
                    "edit the manifest instead");

@@ -1,5 +1,6 @@
 #include "release_reader.hpp"
 
+#include <algorithm>
 #include <ranges>
 
 #include "chart_key.hpp"
@@ -38,9 +39,13 @@ Strings ReleaseReader::clusters_for(const Node& names_or_selectors) {
   for (const auto& item : items_of(list)) {
     const auto matched = match_clusters(project_.clusters, reader_.text(item));
     if (matched && matched->empty()) {
-      reader_.warn({.message = "no cluster matches " + quote(item.text),
-                    .where = item.where(),
-                    .hint = "check the clusters' labels in syncer.yaml"});
+      const Error warning{.message = "no cluster matches " + quote(item.text),
+                          .where = item.where(),
+                          .hint = "check the clusters' labels in syncer.yaml"};
+      reader_.warn(warning);
+      if (!std::ranges::contains(project_.empty_selectors, warning)) {
+        project_.empty_selectors.push_back(warning);
+      }
     }
     std::ranges::copy(reader_.take(matched, item), std::back_inserter(names));
   }

@@ -1,40 +1,9 @@
 #include "comparison.hpp"
+#include "syncer/plan/base.hpp"
 #include "syncer/plan/planner.hpp"
-#include "syncer/util/files.hpp"
 
 namespace syncer::plan {
 namespace {
-
-// The change under review must not choose where a password or a client key goes.
-void use_logins_of(const chart::Repositories& trusted, chart::Repository& repository) {
-  chart::Repository from_base = chart::repository_at(trusted, repository.url);
-  if (from_base.password.is_set() || from_base.username.is_set() || from_base.key_file.is_set()) {
-    from_base.name = repository.name;
-    repository = from_base;
-    return;
-  }
-  for (auto* secret : {&repository.username, &repository.password}) {
-    if (secret->kind != values::SecretRef::Kind::literal) {
-      *secret = {};
-    }
-  }
-  repository.cert_file = repository.key_file = {};
-}
-
-Session::Source load_base(const git::Workspace& base, const manifest::Project& head,
-                          const Settings& settings, Strings& notes) {
-  auto loaded = Session::load(base, settings);
-  if (loaded) {
-    return std::move(*loaded);
-  }
-  if (base.tree->type(join_path(base.directory, manifest::kProjectFile)) !=
-      git::FileType::missing) {
-    const Error& error = loaded.error().front();
-    notes.push_back("the base does not load (" + to_string(error.where) + ": " + error.message +
-                    "), so every release is shown as new");
-  }
-  return {.project = {.name = head.name, .reach = {base.tree, {}}}};
-}
 
 // Lets the base commit stand where the clusters would, as if it had been fully applied.
 class BaseComparer {
@@ -249,12 +218,7 @@ Result<Planned> plan_against_base(Session::Source source, const git::Workspace& 
   Strings notes;
   Session::Source old = load_base(base, source.project, settings, notes);
   source.placeholders = old.placeholders = true;
-  for (auto& repository : source.project.repositories) {
-    use_logins_of(old.project.repositories, repository);
-  }
-  for (auto& [id, release] : source.project.releases) {
-    use_logins_of(old.project.repositories, release.chart.repository);
-  }
+  use_logins_of(old.project, source.project);
   for (const auto& cluster : old.project.clusters) {
     if (source.project.find_cluster(cluster.name) == nullptr) {
       notes.push_back("the cluster " + cluster.name +

@@ -2,6 +2,7 @@
 #include <future>
 
 #include "comparison.hpp"
+#include "live_crds.hpp"
 #include "syncer/plan/planner.hpp"
 
 namespace syncer::plan {
@@ -128,9 +129,7 @@ class Reviewer {
       }
     }
     render_after(sides, renderer, TRY(std::move(rendering)), how);
-    if (step.exists()) {
-      keep_comparable_crds(sides, renderer);
-    }
+    compare_with_live_crds(link.client, sides.before.crds, sides.after.crds);
     return {};
   }
 
@@ -148,22 +147,6 @@ class Reviewer {
       }
     }
     return kinds;
-  }
-
-  // Helm stores no subcharts, so nothing is known about what their crds/ held before.
-  static void keep_comparable_crds(Comparison& sides, const Renderer& renderer) {
-    if (renderer.input().options.crds == manifest::Crds::skip) {
-      sides.before.crds.clear();
-    }
-    std::string own;
-    for (const auto& [path, content] : renderer.files()) {
-      own += path.starts_with("crds/") ? content : "";
-    }
-    for (const auto& [key, object] : sides.after.crds) {
-      if (!own.contains(key.name)) {
-        sides.before.crds.emplace(key, object);
-      }
-    }
   }
 
   static void warn_about_taken_objects(Step& step, const Comparison& sides, const Rendering& after,

@@ -1,5 +1,6 @@
 #include "comparison.hpp"
 
+#include <algorithm>
 #include <thread>
 
 #include "syncer/chart/contents.hpp"
@@ -41,12 +42,37 @@ std::vector<ObjectChange> hooks_to_run(const Step& step, const Comparison& sides
 }
 
 void note_crds(Step& step) {
-  if (!step.review.crds.empty() && step.action() == Action::upgrade) {
-    step.review.notes.emplace_back(step.release->options.crds == manifest::Crds::update
-                                       ? "the changes in crds/ are applied, but no CRD is deleted"
-                                       : "the changes in crds/ are not applied, as helm never "
-                                         "upgrades them; `crds: update` does");
+  const auto& crds = step.review.crds;
+  if (std::ranges::contains(crds, "remove", &ObjectChange::change)) {
+    step.review.notes.emplace_back("a CRD that leaves crds/ stays in the cluster");
   }
+  const auto ignored = std::ranges::count_if(crds, [&](const ObjectChange& crd) {
+    return crd.change == "modify" || (crd.change == "add" && step.action() == Action::upgrade);
+  });
+  if (ignored > 0 && step.release->options.crds == manifest::Crds::create) {
+    step.review.warnings.push_back(
+        {.code = "crds-not-applied",
+         .message = "the changes in crds/ are not applied (" +
+                    count_of(static_cast<std::size_t>(ignored), "CRD") +
+                    "), since helm only creates them at install; `crds: update` applies them"});
+  }
+}
+
+bool has_secret(const Rendering& rendering) {
+  const auto is_secret = [](const auto& entry) { return entry.first.kind == "Secret"; };
+  return std::ranges::any_of(rendering.objects, is_secret) ||
+         std::ranges::any_of(rendering.hooks, is_secret);
+}
+
+// Hooks that do not run now are left out, on both sides.
+kube::Objects with_hooks(const Step& step, const Rendering& rendering) {
+  kube::Objects all = rendering.objects;
+  for (const auto& [key, object] : rendering.hooks) {
+    if (runs_now(step, hook_events(object))) {
+      all.emplace(key, object);
+    }
+  }
+  return all;
 }
 
 }  // namespace
@@ -101,7 +127,10 @@ void describe(Step& step, Comparison& comparison) {
     review.objects = diff_objects(before.objects, after.objects, context);
     review.hooks = hooks_to_run(step, comparison, context);
     if (step.action() != Action::uninstall) {
-      review.images = diff_images(before.objects, after.objects, mask);
+      review.images = diff_images(with_hooks(step, before), with_hooks(step, after), mask);
+      if (step.release->options.crds == manifest::Crds::skip) {
+        before.crds.clear();
+      }
       // Files in crds/ are not templates, so they hold no secret.
       review.crds = diff_objects(before.crds, after.crds, {.mask = Mask()});
       note_crds(step);
@@ -109,7 +138,9 @@ void describe(Step& step, Comparison& comparison) {
   }
   if (step.action() == Action::upgrade && review.objects.empty() && !mask.is_sensitive() &&
       !review.error) {
-    for (const auto& line : diff_values(before.values, after.values)) {
+    // A value that changes no visible field may well be one that only a Secret holds.
+    for (const auto& line :
+         diff_values(before.values, after.values, has_secret(before) || has_secret(after))) {
       review.values.push_back(mask.harmless(line));
     }
   }

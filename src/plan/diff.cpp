@@ -11,11 +11,27 @@
 namespace syncer::plan {
 namespace {
 
+constexpr std::size_t kLongestRepeatedPath = 60;
+
 bool is_multiline(const Json& value) {
   return text_at(value).contains('\n');
 }
 
-// To Kubernetes a null or empty field is a missing one.
+// YAML's writer puts text on several lines only if it ends with a newline.
+Json with_block_texts(Json value) {
+  if (value.is_structured()) {
+    for (auto& child : value) {
+      child = with_block_texts(std::move(child));
+    }
+  }
+  return is_multiline(value) ? Json(std::string(trim_end(text_at(value), "\n")) + "\n") : value;
+}
+
+std::string readable_text(const Json& value) {
+  return object_text(with_block_texts(value));
+}
+
+// To Kubernetes a null field is a missing one.
 bool is_blank(const Json* value) {
   return value == nullptr || value->is_null();
 }
@@ -30,7 +46,9 @@ class FieldDiff {
     if (before != nullptr && after != nullptr && *before == *after) {
       return;
     }
-    if (before == nullptr || after == nullptr) {
+    if (is_schema_description(before, after)) {
+      ++descriptions_;
+    } else if (before == nullptr || after == nullptr) {
       if (!is_blank(before) || !is_blank(after) || change_.key.kind.empty()) {
         replace(before, after, title, change_.diff);
       }
@@ -49,7 +67,20 @@ class FieldDiff {
     }
   }
 
+  void finish() {
+    if (descriptions_ > 0) {
+      change_.diff.push_back("~ " + count_of(descriptions_, "description") + " reworded");
+    }
+  }
+
  private:
+  // A new version of a CRD rewords hundreds of these.
+  [[nodiscard]] bool is_schema_description(const Json* before, const Json* after) const {
+    return change_.key.kind == "CustomResourceDefinition" && !path_.empty() &&
+           path_.back() == values::Step("description") &&
+           (before == nullptr ? after : before)->is_string();
+  }
+
   [[nodiscard]] Json shown(const Json& value) const {
     return context_.mask.field(change_.key.kind, path_, value);
   }
@@ -80,7 +111,10 @@ class FieldDiff {
         descend(i, &before[i], &after[i], title + "[" + std::to_string(i) + "]");
       }
     } else {
-      add_line_diff(object_text(shown(before)), object_text(shown(after)), title);
+      const std::string old_text = readable_text(shown(before));
+      const std::string new_text = readable_text(shown(after));
+      add_line_diff(old_text == new_text ? object_text(shown(before)) : old_text,
+                    old_text == new_text ? object_text(shown(after)) : new_text, title);
     }
   }
 
@@ -123,6 +157,13 @@ class FieldDiff {
 
   void replace(const Json* before, const Json* after, const std::string& title,
                Strings& lines) const {
+    // A long path is written once, or it would push both values out of sight.
+    if (title.size() > kLongestRepeatedPath && &lines == &change_.diff && before != nullptr &&
+        after != nullptr && !before->is_structured() && !after->is_structured()) {
+      lines.insert(lines.end(), {"  " + title + ":", "-   " + yaml::write_inline(shown(*before)),
+                                 "+   " + yaml::write_inline(shown(*after))});
+      return;
+    }
     for (const auto& [sign, value] : {std::pair("- ", before), std::pair("+ ", after)}) {
       if (value == nullptr) {
         continue;
@@ -135,7 +176,7 @@ class FieldDiff {
       if (!title.empty()) {
         lines.push_back(sign + title + ":");
       }
-      for (const auto& line : split_lines(copy.is_string() ? text_at(copy) : object_text(copy))) {
+      for (const auto& line : split_lines(copy.is_string() ? text_at(copy) : readable_text(copy))) {
         lines.push_back(sign + std::string(title.empty() ? "" : "  ") + line);
       }
     }
@@ -144,6 +185,16 @@ class FieldDiff {
   [[nodiscard]] bool follows_version(const Json& before, const Json& after) const {
     if (path_.size() < 2 || path_[path_.size() - 2] != values::Step("labels")) {
       return false;
+    }
+    // Subcharts have versions of their own, which the usual labels carry.
+    const auto without_version = [](const std::string& text) {
+      return text.substr(0, text.find_first_of(kDigits));
+    };
+    if (path_.back() == values::Step("app.kubernetes.io/version") ||
+        ((path_.back() == values::Step("helm.sh/chart") || path_.back() == values::Step("chart")) &&
+         without_version(text_at(before)) == without_version(text_at(after)))) {
+      return !context_.versions.empty() &&
+             context_.versions.front().first != context_.versions.front().second;
     }
     return std::ranges::any_of(context_.versions, [&](const auto& versions) {
       const auto spelled = [](const std::string& version) {
@@ -158,13 +209,19 @@ class FieldDiff {
   const DiffContext& context_;
   ObjectChange& change_;
   values::Path path_;
+  std::size_t descriptions_ = 0;
 };
 
 // By the container's place, so that a change of repository is a change and not two.
-void collect_images(const Json& value, const std::string& place, StringMap& images) {
+// A custom resource's own `image` is not known to be harmless, so it counts only `with_custom`.
+void collect_images(const Json& value, const std::string& place, bool with_custom,
+                    StringMap& images) {
   for (const auto& [key, child] : map_at(value)) {
+    if (key == "image" && child.is_string() && with_custom) {
+      images[place] = text_at(child);
+    }
     if (key != "containers" && key != "initContainers") {
-      collect_images(child, place, images);
+      collect_images(child, place + "/" + key, with_custom, images);
       continue;
     }
     for (const auto& container : list_at(child)) {
@@ -173,10 +230,10 @@ void collect_images(const Json& value, const std::string& place, StringMap& imag
   }
 }
 
-StringMap images_of(const kube::Objects& objects) {
+StringMap images_of(const kube::Objects& objects, const Mask& mask) {
   StringMap images;
   for (const auto& [key, object] : objects) {
-    collect_images(at(object, "spec"), to_string(key), images);
+    collect_images(at(object, "spec"), to_string(key), !mask.is_sensitive(), images);
   }
   return images;
 }
@@ -197,7 +254,12 @@ std::vector<ObjectChange> diff_objects(const kube::Objects& before, const kube::
     if (!before.contains(key) || !after.contains(key)) {
       change.change = after.contains(key) ? "add" : "remove";
     }
-    FieldDiff(context, change).compare(find_in(before, key), find_in(after, key), "");
+    FieldDiff fields(context, change);
+    fields.compare(find_in(before, key), find_in(after, key), "");
+    fields.finish();
+    change.restarts_pods =
+        change.change == "modify" && key.group == "apps" &&
+        at(before.at(key), "spec.template") != at(after.at(key), "spec.template");
     if (!change.diff.empty() || !change.version_labels.empty()) {
       changes.push_back(std::move(change));
     }
@@ -205,9 +267,9 @@ std::vector<ObjectChange> diff_objects(const kube::Objects& before, const kube::
   return changes;
 }
 
-Strings diff_values(const Json& before, const Json& after) {
-  const Mask none;
-  const DiffContext context{.mask = none};
+Strings diff_values(const Json& before, const Json& after, bool keys_only) {
+  const Mask mask = keys_only ? Mask::keys_only() : Mask();
+  const DiffContext context{.mask = mask};
   ObjectChange change;
   FieldDiff(context, change).compare(&before, &after, "");
   return change.diff;
@@ -215,8 +277,8 @@ Strings diff_values(const Json& before, const Json& after) {
 
 std::vector<ImageChange> diff_images(const kube::Objects& before, const kube::Objects& after,
                                      const Mask& mask) {
-  const StringMap old_images = images_of(before);
-  const StringMap new_images = images_of(after);
+  const StringMap old_images = images_of(before, mask);
+  const StringMap new_images = images_of(after, mask);
   StringMap places = old_images;
   places.insert(new_images.begin(), new_images.end());
   std::set<ImageChange> changes;

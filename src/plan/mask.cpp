@@ -106,6 +106,12 @@ Mask::Mask(bool sensitive) : sensitive_(sensitive) {
   }
 }
 
+Mask Mask::keys_only() {
+  Mask mask;
+  mask.hides_all_values_ = true;
+  return mask;
+}
+
 void Mask::learn(const ReleaseId& id, const Desired* desired) {
   inputs_.add_public_text(id.text());
   if (desired == nullptr || !sensitive_) {
@@ -156,7 +162,7 @@ bool Mask::hides(const std::string& kind, const values::Path& path) const {
        key_at(path, 2).ends_with("last-applied-configuration"))) {
     return true;
   }
-  return sensitive_ && !is_harmless(path) && !is_name(path);
+  return hides_all_values_ || (sensitive_ && !is_harmless(path) && !is_name(path));
 }
 
 Json Mask::field(const std::string& kind, values::Path path, const Json& value) const {

@@ -79,7 +79,8 @@ Result<std::string> Renderer::output_of(const Result<helm::Run>& run) const {
 Result<Rendering> Renderer::assemble(const std::string& manifest) const {
   Rendering rendering{.chart = summary_of(desired_->pin), .values = desired_->values.shown};
   for (auto& [key, object] : TRY(kube::parse_objects(manifest, input_.id.namespace_name))) {
-    (hook_events(object).empty() ? rendering.objects : rendering.hooks)[key] = std::move(object);
+    kube::Objects& part = hook_events(object).empty() ? rendering.objects : rendering.hooks;
+    part[key] = std::move(object);
   }
   if (input_.options.crds != manifest::Crds::skip) {
     rendering.crds = TRY(crds());

@@ -126,9 +126,10 @@ void warn_about_shared_objects(Plan& plan, const std::vector<Comparison>& compar
 }  // namespace
 
 const Strings& warning_codes() {
-  static const Strings codes = {"uninstall",     "rename",      "deletes-data",  "immutable-field",
-                                "major-version", "downgrade",   "shared-object", "unserved-api",
-                                "prune-held",    "values-typo", "lock-behind",   "needs-secrets"};
+  static const Strings codes = {
+      "uninstall",   "rename",        "deletes-data",    "immutable-field", "major-version",
+      "downgrade",   "shared-object", "unserved-api",    "prune-held",      "values-typo",
+      "lock-behind", "needs-secrets", "crds-not-applied"};
   return codes;
 }
 

@@ -18,9 +18,7 @@ std::string backticks_beyond(std::string_view content, std::string start) {
   return start;
 }
 
-}  // namespace
-
-std::string text(std::string_view foreign) {
+std::string plain(std::string_view foreign) {
   std::string escaped;
   for (const char c : one_line(foreign)) {
     if (std::string_view("\\`*_[]<>|~&$!").contains(c)) {
@@ -35,11 +33,26 @@ std::string text(std::string_view foreign) {
   return replace_all(replace_all(escaped, "://", ":" + gap + "//"), "www.", "www" + gap + ".");
 }
 
+}  // namespace
+
+// What a message puts between backticks stays code.
+std::string text(std::string_view foreign) {
+  const Strings parts = split(foreign, "`");
+  if (parts.size() % 2 == 0 || foreign.contains("``")) {
+    return plain(foreign);
+  }
+  std::string result;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    result += i % 2 == 0 ? plain(parts[i]) : code(parts[i]);
+  }
+  return result;
+}
+
 std::string code(std::string_view foreign) {
   const std::string content = one_line(foreign);
   // Renderers disagree on a bar or a backslash inside code in a table.
   if (content.empty() || content.find_first_of("`|\\") != std::string::npos) {
-    return text(foreign);
+    return plain(foreign);
   }
   return "`" + content + "`";
 }

@@ -12,39 +12,76 @@ namespace {
 constexpr std::size_t kReserve = 1500;
 constexpr std::size_t kLongestMessage = 600;
 constexpr std::size_t kLongestLine = 400;
-constexpr std::size_t kShortDiffLines = 12;
+constexpr std::size_t kFewestDiffLines = 6;
 constexpr std::size_t kMostNamesDropped = 8;
-
-// From most to least.
-enum class Detail : std::uint8_t { whole, short_diffs, names, none };
 
 // The steps that make the same change to one release on different clusters.
 struct Group {
   const plan::Step* step = nullptr;
   Strings clusters;
-  Detail detail = Detail::whole;
+  /// How many lines each diff may have; with 0, only the objects' names are left.
+  std::size_t most_lines = 0;
+  bool shortened = false;
+  bool dropped = false;
   std::string folded;
 };
 
-std::string diff_block(const plan::Review& review, Detail detail) {
+// Long lines are cut, so a pair that differs only far to the right loses its common start.
+Strings focus_long_lines(Strings lines) {
+  constexpr std::size_t kContext = 60;
+  for (std::size_t i = 0; i + 1 < lines.size(); ++i) {
+    if (!lines[i].starts_with('-') || !lines[i + 1].starts_with('+')) {
+      continue;
+    }
+    const std::string_view old_line = std::string_view(lines[i]).substr(1);
+    const auto common = static_cast<std::size_t>(
+        std::ranges::mismatch(old_line, std::string_view(lines[i + 1]).substr(1)).in1 -
+        old_line.begin());
+    if (common > kLongestLine - kContext) {
+      const auto cut = shorten(old_line, common - kContext).size() - std::string_view("…").size();
+      lines[i].replace(1, cut, " …");
+      lines[i + 1].replace(1, cut, " …");
+    }
+  }
+  return lines;
+}
+
+// The title already names a new object, so its metadata is the first thing to go.
+Strings without_heading(const Strings& lines) {
+  Strings kept;
+  bool in_heading = false;
+  for (const auto& line : lines) {
+    if (!line.starts_with("+  ")) {
+      in_heading =
+          line.starts_with("+ apiVersion:") || line.starts_with("+ kind:") || line == "+ metadata:";
+    }
+    if (!in_heading) {
+      kept.push_back(line);
+    }
+  }
+  return kept;
+}
+
+std::string diff_block(const plan::Review& review, std::size_t most_lines) {
+  static const StringMap verbs = {{"+", "add "}, {"-", "remove "}, {"~", "change "}};
   std::string block;
   for (const auto& [sign, title, diff] : sections(review)) {
-    static const StringMap verbs = {{"+", "add "}, {"-", "remove "}, {"~", "change "}};
-    block += (block.empty() || detail == Detail::names ? "@@ " : "\n@@ ") + value_in(verbs, sign) +
-             title + " @@\n";
-    const std::size_t allowed = detail == Detail::whole ? diff.size() : kShortDiffLines;
-    for (std::size_t i = 0; detail != Detail::names && i < diff.size(); ++i) {
-      if (i == allowed) {
-        block += "  … " + count_of(diff.size() - i, "more line") + "\n";
-        break;
-      }
-      block += shorten(trim_end(diff[i], " "), kLongestLine) + "\n";
+    block += (block.empty() || most_lines == 0 ? "@@ " : "\n@@ ") + value_in(verbs, sign) + title +
+             " @@\n";
+    Strings lines =
+        focus_long_lines(sign == "+" && diff.size() > most_lines ? without_heading(diff) : diff);
+    lines.resize(std::min(lines.size(), most_lines));
+    for (const auto& line : lines) {
+      block += shorten(trim_end(line, " "), kLongestLine) + "\n";
+    }
+    if (most_lines > 0 && lines.size() < diff.size()) {
+      block += "  … " + count_of(diff.size() - lines.size(), "line") + " left out\n";
     }
   }
   return block.empty() ? "" : markup::fence(block, "diff") + "\n";
 }
 
-std::string body_of(const plan::Step& step, Detail detail) {
+std::string body_of(const plan::Step& step, std::size_t most_lines) {
   std::string facts;
   for (const auto& image : step.review.images) {
     facts += "- image " + markup::code(image_move(image)) + "\n";
@@ -52,7 +89,7 @@ std::string body_of(const plan::Step& step, Detail detail) {
   for (const auto& remark : remarks(step)) {
     facts += "- " + markup::text(shorten(remark, kLongestMessage)) + "\n";
   }
-  return facts + (facts.empty() ? "" : "\n") + diff_block(step.review, detail);
+  return facts + (facts.empty() ? "" : "\n") + diff_block(step.review, most_lines);
 }
 
 std::string action_cell(const plan::Step& step) {
@@ -77,10 +114,20 @@ std::string objects_cell(const plan::Step& step) {
       parts.push_back(std::to_string(count) + words);
     }
   }
-  if (parts.empty() && step.review.compared) {
-    return step.review.objects.empty() ? "none" : "version labels only";
+  if (const auto count =
+          std::ranges::count(step.review.objects, Strings{}, &plan::ObjectChange::diff)) {
+    parts.push_back(std::to_string(count) + " in labels only");
   }
-  return join(parts, ", ");
+  if (!step.review.unstable.empty() && step.action() == plan::Action::upgrade) {
+    parts.push_back(std::to_string(step.review.unstable.size()) + " rewritten each time");
+  }
+  if (!step.review.crds.empty()) {
+    parts.push_back(std::to_string(step.review.crds.size()) + " in crds/");
+  }
+  if (parts.empty() && step.review.compared) {
+    return "none";
+  }
+  return join(parts, ", ") + (restarted_workloads(step.review).empty() ? "" : "; pods restart");
 }
 
 std::string cells_of(const plan::Step& step) {
@@ -90,12 +137,23 @@ std::string cells_of(const plan::Step& step) {
 
 void fold(Group& group) {
   const plan::Step& step = *group.step;
-  const std::string body = group.detail == Detail::none ? "" : body_of(step, group.detail);
+  const std::string body = group.dropped ? "" : body_of(step, group.most_lines);
   // Only validated names go into HTML; those of releases that git no longer declares are labels.
   group.folded = body.empty()
                      ? ""
-                     : "<details><summary><b>" + step.id.in_cluster() + "</b> on " +
-                           join(group.clusters, ", ") + "</summary>\n\n" + body + "</details>\n\n";
+                     : "<details><summary><b>" + step.id.in_cluster() + "</b>" +
+                           (group.clusters.empty() ? "" : " on ") + join(group.clusters, ", ") +
+                           "</summary>\n\n" + body + "</details>\n\n";
+}
+
+// A project that declares no clusters has only "default", which is not worth a column.
+bool names_clusters(const plan::Plan& plan) {
+  return !plan.steps.empty() &&
+         (plan.steps.front().id.cluster != "default" || plan.steps.back().id.cluster != "default");
+}
+
+std::string title_of(const plan::Plan& plan, const plan::Step& step) {
+  return names_clusters(plan) ? step.id.text() : step.id.in_cluster();
 }
 
 std::vector<Group> group_steps(const plan::Plan& plan) {
@@ -106,15 +164,19 @@ std::vector<Group> group_steps(const plan::Plan& plan) {
       continue;
     }
     // Whole lines, since two long ones may differ only where the display cuts them.
-    std::string key = step.id.in_cluster() + cells_of(step) + body_of(step, Detail::names);
+    std::string key = step.id.in_cluster() + cells_of(step) + body_of(step, 0);
+    std::size_t longest = 1;
     for (const auto& section : sections(step.review)) {
+      longest = std::max(longest, section.diff.size());
       key += join(section.diff, "\n");
     }
     const auto [position, is_new] = positions.emplace(key, groups.size());
     if (is_new) {
-      groups.push_back({.step = &step});
+      groups.push_back({.step = &step, .most_lines = longest});
     }
-    groups[position->second].clusters.push_back(step.id.cluster);
+    if (names_clusters(plan)) {
+      groups[position->second].clusters.push_back(step.id.cluster);
+    }
   }
   std::ranges::for_each(groups, fold);
   return groups;
@@ -166,12 +228,13 @@ Strings alerts_of(const plan::Plan& plan, std::size_t most_names, std::size_t lo
       listing.add(
           "**error**" + place + ": " + markup::text(shorten(error->message, longest)) +
               (error->hint.empty() ? "" : " (" + markup::text(shorten(error->hint, longest)) + ")"),
-          step.id.text());
+          title_of(plan, step));
     }
   }
   for (const auto& step : plan.steps) {
     for (const auto& [code, message] : step.review.warnings) {
-      listing.add("**" + code + "**: " + markup::text(shorten(message, longest)), step.id.text());
+      listing.add("**" + code + "**: " + markup::text(shorten(message, longest)),
+                  title_of(plan, step));
     }
   }
   Strings lines = listing.lines([&](const std::string& line, const Strings& ids) {
@@ -186,7 +249,8 @@ Strings alerts_of(const plan::Plan& plan, std::size_t most_names, std::size_t lo
 Strings rows_of(const std::vector<Group>& groups, bool merge_releases, std::size_t most_names) {
   Listing listing;
   for (const auto& group : groups) {
-    const std::string cells = join(group.clusters, ", ") + " | " + cells_of(*group.step);
+    const std::string cells =
+        join(group.clusters, ", ") + (group.clusters.empty() ? "" : " | ") + cells_of(*group.step);
     listing.add((merge_releases ? "" : group.step->id.in_cluster()) + "\n" + cells,
                 group.step->id.in_cluster());
   }
@@ -221,8 +285,9 @@ std::string summary_of(const plan::Plan& plan, const std::vector<Group>& groups,
   const std::size_t cut_rows = cut_to(rows, room - size_of(alerts));
   std::string text = alerts.empty() ? "" : "> [!WARNING]\n" + join(alerts, "") + "\n";
   if (!rows.empty()) {
-    text += "| Release | Clusters | Action | Chart | App | Objects |\n|---|---|---|---|---|---|\n" +
-            join(rows, "") + "\n";
+    text += names_clusters(plan) ? "| Release | Clusters | Action | Chart | App | Objects |\n|---"
+                                 : "| Release | Action | Chart | App | Objects |\n";
+    text += "|---|---|---|---|---|\n" + join(rows, "") + "\n";
   }
   if (cut_alerts + cut_rows > 0) {
     text += "**Even without diffs this is too long: " + count_of(cut_alerts, "warning") + " and " +
@@ -241,16 +306,17 @@ std::string shrink_to(std::vector<Group>& groups, std::size_t room) {
   while (size > room) {
     Group& largest = *by_size.extract(std::prev(by_size.end())).mapped();
     size -= largest.folded.size();
-    largest.detail = static_cast<Detail>(static_cast<int>(largest.detail) + 1);
+    largest.shortened = true;
+    largest.dropped = largest.most_lines == 0;
+    largest.most_lines = largest.most_lines > kFewestDiffLines ? largest.most_lines * 2 / 3 : 0;
     fold(largest);
     size += largest.folded.size();
     by_size.emplace(largest.folded.size(), &largest);
   }
   std::map<bool, Strings> dropped;
   for (const auto& group : groups) {
-    if (group.detail != Detail::whole) {
-      dropped[group.detail != Detail::short_diffs].push_back(
-          shorten(group.step->id.in_cluster(), 60));
+    if (group.shortened) {
+      dropped[group.most_lines == 0].push_back(shorten(group.step->id.in_cluster(), 60));
     }
   }
   Strings parts;

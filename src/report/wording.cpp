@@ -10,24 +10,47 @@ namespace {
 using plan::Action;
 
 std::string folded_labels(const plan::Review& review) {
-  std::size_t count = 0;
-  Strings restarted;
-  for (const auto& object : review.objects) {
-    count += object.version_labels.empty() ? 0U : 1U;
-    if (object.diff.empty() && std::ranges::any_of(object.version_labels, [](const auto& line) {
-          return line.starts_with("+ spec.template.");
-        })) {
-      restarted.push_back(object.key.kind + " " + object.key.name);
+  const auto count = std::ranges::count_if(
+      review.objects, [](const auto& object) { return !object.version_labels.empty(); });
+  return count == 0 ? ""
+                    : "version labels follow the chart on " +
+                          count_of(static_cast<std::size_t>(count), "object");
+}
+
+// Jobs and pods do a hook's work; its roles and accounts only go with them.
+Strings unchanged_hooks(const plan::Review& review) {
+  std::map<std::string, std::pair<Strings, std::size_t>> by_events;
+  for (const auto& hook : review.hooks) {
+    if (hook.change == "none") {
+      auto& [named, others] = by_events[hook.events];
+      if (hook.key.kind == "Job" || hook.key.kind == "Pod") {
+        named.push_back(to_string(hook.key));
+      } else {
+        ++others;
+      }
     }
   }
-  if (count == 0) {
-    return "";
+  Strings lines;
+  for (auto& [events, hooks] : by_events) {
+    if (hooks.second > 0) {
+      hooks.first.push_back(count_of(hooks.second, "supporting object"));
+    }
+    lines.push_back("unchanged hooks run (" + events + "): " + join(hooks.first, ", "));
   }
-  return "version labels follow the chart on " + count_of(count, "object") +
-         (restarted.empty() ? "" : ", which restarts the pods of " + join(restarted, ", "));
+  return lines;
 }
 
 }  // namespace
+
+Strings restarted_workloads(const plan::Review& review) {
+  Strings names;
+  for (const auto& object : review.objects) {
+    if (object.restarts_pods) {
+      names.push_back(object.key.kind + " " + object.key.name);
+    }
+  }
+  return names;
+}
 
 std::string plan_counts(const plan::Plan& plan) {
   Strings parts;
@@ -76,7 +99,11 @@ std::string image_move(const plan::ImageChange& image) {
   const auto tag = image.from.find_first_of(":@", image.from.rfind('/') + 1);
   const bool same_name =
       tag != std::string::npos && image.to.starts_with(image.from.substr(0, tag + 1));
-  return image.from + " → " + (same_name ? image.to.substr(tag + 1) : image.to);
+  if (!same_name) {
+    return image.from + " → " + image.to;
+  }
+  return image.from.substr(0, tag) + " " + image.from.substr(tag + 1) + " → " +
+         image.to.substr(tag + 1);
 }
 
 std::string sign_of(const plan::ObjectChange& object) {
@@ -102,8 +129,10 @@ std::vector<Section> sections(const plan::Review& review) {
         {sign_of(crd), "crds/ " + crd.key.name, crd.change == "modify" ? crd.diff : Strings{}});
   }
   for (const auto& hook : review.hooks) {
-    all.push_back(
-        {sign_of(hook), to_string(hook.key) + " runs as a hook (" + hook.events + ")", hook.diff});
+    if (hook.change != "none") {
+      all.push_back({sign_of(hook),
+                     "hook " + to_string(hook.key) + " (runs at " + hook.events + ")", hook.diff});
+    }
   }
   if (!review.values.empty()) {
     all.push_back({"~", "values", review.values});
@@ -117,12 +146,16 @@ Strings remarks(const plan::Step& step) {
   if (auto labels = folded_labels(review); !labels.empty()) {
     lines.push_back(std::move(labels));
   }
-  if (review.compared && review.objects.empty() && step.action() == Action::upgrade) {
-    lines.emplace_back(review.unstable.empty() ? "no object changes"
-                                               : "no object changes because of this");
+  if (const Strings restarted = restarted_workloads(review); !restarted.empty()) {
+    lines.push_back("the pods of " + join(restarted, ", ") + " restart");
   }
+  if (review.compared && review.objects.empty() && review.unstable.empty() &&
+      step.action() == Action::upgrade) {
+    lines.emplace_back("no object changes");
+  }
+  std::ranges::move(unchanged_hooks(review), std::back_inserter(lines));
   for (const auto& field : review.unstable) {
-    lines.push_back("differs on every render: " + field);
+    lines.push_back("differs on every render, so it cannot be compared: " + field);
   }
   if (step.disown) {
     lines.emplace_back("it keeps running, and syncer gives up its ownership");

@@ -32,7 +32,7 @@ void write(spdlog::level::level_enum level, const std::string& level_name,
     entry.update({{"time", timestamp_now()}, {"level", level_name}, {"message", message}});
     logger.log(level, dump(entry));
   } else {
-    const std::string prefix = settings.timestamps ? timestamp_now() + " " + level_name + " " : "";
+    const std::string prefix = settings.timestamps ? timestamp_now() + " " : "";
     logger.log(level, prefix + printable(message));
   }
 }

@@ -26,11 +26,11 @@ std::string number_text(const Json& number) {
                                                               : fmt::format("{}", value);
 }
 
-// JSON leaves some characters raw that YAML rejects or treats as line breaks.
-std::string quoted(const std::string& text) {
-  const std::string json = dump(text);
+// JSON and yaml-cpp leave some characters raw that YAML rejects or treats as line breaks.
+// They occur only between double quotes.
+std::string with_safe_escapes(std::string_view written) {
   std::string escaped;
-  for (std::string_view rest = json; !rest.empty();) {
+  for (std::string_view rest = written; !rest.empty();) {
     const auto byte = [&](std::size_t index) { return static_cast<unsigned char>(rest[index]); };
     unsigned code = 0;
     std::size_t size = 1;
@@ -48,6 +48,10 @@ std::string quoted(const std::string& text) {
     rest.remove_prefix(size);
   }
   return escaped;
+}
+
+std::string quoted(const std::string& text) {
+  return with_safe_escapes(dump(text));
 }
 
 bool needs_quotes(const std::string& text) {
@@ -110,7 +114,7 @@ void emit(YAML::Emitter& out, const Json& value, const Strings& first_keys) {
 std::string write(const Json& value, const Strings& first_keys) {
   YAML::Emitter out;
   emit(out, value, first_keys);
-  return std::string(out.c_str()) + "\n";
+  return with_safe_escapes(out.c_str()) + "\n";
 }
 
 std::string write_flow(const Json& value) {

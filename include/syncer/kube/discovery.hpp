@@ -30,6 +30,8 @@ using Resources = std::vector<Resource>;
 /// What a chart sees as .Capabilities.APIVersions.
 [[nodiscard]] Strings capability_names(const Resources& resources);
 
+[[nodiscard]] std::string crd_path(const std::string& name);
+
 /// The kinds that a CustomResourceDefinition adds.
 [[nodiscard]] Resources defined_by(const Json& definition);
 

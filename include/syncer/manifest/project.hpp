@@ -39,6 +39,8 @@ struct Project {
   std::map<ReleaseId, Release> releases;
   values::Reach reach;
   Errors warnings;
+  /// The warnings that every plan repeats, since a mistyped selector removes releases.
+  Errors empty_selectors;
 
   [[nodiscard]] const Cluster* find_cluster(const std::string& cluster_name) const;
 };

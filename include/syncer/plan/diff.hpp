@@ -20,8 +20,8 @@ struct DiffContext {
                                                      const kube::Objects& after,
                                                      const DiffContext& context);
 
-/// The same for two documents that need no masking.
-[[nodiscard]] Strings diff_values(const Json& before, const Json& after);
+/// The same for two sets of values that are not sensitive.
+[[nodiscard]] Strings diff_values(const Json& before, const Json& after, bool keys_only);
 
 /// Blanks out, on both sides, whatever differs between `after` and `again`, a second render of the
 /// same inputs. Returns what that was.

@@ -12,6 +12,8 @@ namespace syncer::plan {
 class Mask {
  public:
   explicit Mask(bool sensitive = false);
+  /// Hides every value and no key.
+  [[nodiscard]] static Mask keys_only();
 
   /// Tells what is secret and what is public in a release's inputs.
   void learn(const ReleaseId& id, const Desired* desired);
@@ -37,6 +39,7 @@ class Mask {
 
  private:
   bool sensitive_;
+  bool hides_all_values_ = false;
   Redactor inputs_;
   Redactor rendered_;
 };

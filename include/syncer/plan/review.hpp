@@ -22,6 +22,7 @@ struct ObjectChange {
   Strings diff;
   /// The lines for labels that only follow the chart's version.
   Strings version_labels;
+  bool restarts_pods = false;
   std::string events;  ///< When a hook runs.
 };
 

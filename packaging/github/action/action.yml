@@ -79,6 +79,7 @@ runs:
       shell: bash
       env:
         DIRECTORY: ${{ inputs.directory }}
+        COMMIT: ${{ steps.base.outputs.commit }}
         ENABLED: ${{ inputs.lock-check }}
         PROGRAM: ${{ inputs.syncer }}
       run: |
@@ -90,7 +91,7 @@ runs:
         done
         code=0
         if [[ $ENABLED != false ]]; then
-          "$PROGRAM" lock --check --directory "$DIRECTORY" || code=$?
+          "$PROGRAM" lock --check --base "$COMMIT" --directory "$DIRECTORY" || code=$?
         fi
         echo "code=$code" >>"$GITHUB_OUTPUT"
 
@@ -122,6 +123,7 @@ runs:
       env:
         AUTHOR: ${{ inputs.comment-author }}
         DIRECTORY: ${{ inputs.directory }}
+        COMMIT: ${{ steps.base.outputs.commit }}
         ENABLED: ${{ inputs.comment }}
         FILE: ${{ steps.plan.outputs.file }}
         HEAD_REPOSITORY: ${{ github.event.pull_request.head.repo.full_name }}

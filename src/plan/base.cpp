@@ -1,0 +1,49 @@
+#include "syncer/plan/base.hpp"
+
+#include "syncer/util/files.hpp"
+
+namespace syncer::plan {
+namespace {
+
+void use_login_of(const chart::Repositories& trusted, chart::Repository& repository) {
+  chart::Repository from_base = chart::repository_at(trusted, repository.url);
+  if (from_base.password.is_set() || from_base.username.is_set() || from_base.key_file.is_set()) {
+    from_base.name = repository.name;
+    repository = from_base;
+    return;
+  }
+  // A login that the change spells out itself is no secret from its author.
+  if (repository.username.kind != values::SecretRef::Kind::literal ||
+      repository.password.kind != values::SecretRef::Kind::literal) {
+    repository.username = repository.password = {};
+  }
+  repository.cert_file = repository.key_file = {};
+}
+
+}  // namespace
+
+Session::Source load_base(const git::Workspace& base, const manifest::Project& head,
+                          const Settings& settings, Strings& notes) {
+  auto loaded = Session::load(base, settings);
+  if (loaded) {
+    return std::move(*loaded);
+  }
+  if (base.tree->type(join_path(base.directory, manifest::kProjectFile)) !=
+      git::FileType::missing) {
+    const Error& error = loaded.error().front();
+    notes.push_back("the base does not load (" + to_string(error.where) + ": " + error.message +
+                    "), so every release is shown as new");
+  }
+  return {.project = {.name = head.name, .reach = {base.tree, {}}}};
+}
+
+void use_logins_of(const manifest::Project& base, manifest::Project& head) {
+  for (auto& repository : head.repositories) {
+    use_login_of(base.repositories, repository);
+  }
+  for (auto& [id, release] : head.releases) {
+    use_login_of(base.repositories, release.chart.repository);
+  }
+}
+
+}  // namespace syncer::plan

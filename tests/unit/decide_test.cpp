@@ -1,0 +1,228 @@
+#include <random>
+
+#include "kit/sandbox.hpp"
+#include "syncer/apply/scheduler.hpp"
+#include "syncer/plan/plan.hpp"
+
+namespace syncer::test {
+namespace {
+
+// A project with the release "keep", which is in sync, on a cluster that the cases then change.
+struct World {
+  World() {
+    declare("keep");
+    install("keep");
+  }
+
+  static manifest::ReleaseId id(const std::string& name) { return {"c", "ns", name}; }
+
+  manifest::Release& declare(const std::string& name) {
+    selection.releases.insert(id(name));
+    desired[id(name)] = plan::Desired{.fingerprint = "same"};
+    return project.releases[id(name)] = {.id = id(name), .options = manifest::default_options()};
+  }
+
+  helm::Revision& install(const std::string& name) {
+    seen().record.releases["ns/" + name] = {};
+    return seen().inventory.releases["ns/" + name].latest = {
+               .number = 2,
+               .status = "deployed",
+               .labels = state::to_labels(
+                   {.owner = {"shop", "c"}, .fingerprint = "same", .revision = 2})};
+  }
+
+  state::Tracked& removed(const std::string& name) {
+    install(name);
+    seen().data["ns/" + name] = Strings{};
+    return seen().record.releases["ns/" + name];
+  }
+
+  plan::Observed& seen() { return observed["c"]; }
+
+  [[nodiscard]] std::string decide() const {
+    Strings lines;
+    for (const auto& step : plan::decide({project, selection, desired, observed, choices}).steps) {
+      if (step.reason != plan::Reason::in_sync) {
+        lines.push_back(step.id.name + " " + to_string(step.reason) + (step.error ? "!" : ""));
+      }
+    }
+    return join(lines, ", ");
+  }
+
+  manifest::Project project{.name = "shop", .clusters = {{.name = "c"}, {.name = "other"}}};
+  manifest::Selection selection{.clusters = {"c"}};
+  plan::DesiredReleases desired;
+  plan::Observations observed;
+  plan::Choices choices;
+};
+
+struct Case {
+  const char* expected;  // "!" marks a hold by an error.
+  void (*arrange)(World&);
+};
+
+void expect_decisions(const std::vector<Case>& cases) {
+  for (int number = 0; const auto& [expected, arrange] : cases) {
+    World world;
+    arrange(world);
+    EXPECT_EQ(world.decide(), expected) << "case " << number++;
+  }
+}
+
+TEST(Decide, DeclaredReleases) {
+  using manifest::State;
+  expect_decisions({
+      {"", [](World&) {}},
+      {"new not-installed", [](World& w) { w.declare("new"); }},
+      {"keep not-installed", [](World& w) { w.install("keep").status = "uninstalled"; }},
+      {"keep inputs-changed", [](World& w) { w.desired[w.id("keep")]->fingerprint = "other"; }},
+      {"keep changed-by-hand", [](World& w) { w.install("keep").number = 3; }},
+      {"keep last-attempt-failed", [](World& w) { w.install("keep").status = "failed"; }},
+      {"keep unverified", [](World& w) { w.declare("keep").options.test = true; }},
+      {"keep busy!", [](World& w) { w.install("keep").status = "pending-upgrade"; }},
+      {"keep suspended", [](World& w) { w.declare("keep").options.suspend = true; }},
+      {"keep orphaned", [](World& w) { w.declare("keep").options.state = State::orphan; }},
+      {"keep marked-absent", [](World& w) { w.declare("keep").options.state = State::absent; }},
+      {"", [](World& w) { w.declare("never").options.state = State::absent; }},
+      {"keep protected",
+       [](World& w) { w.declare("keep").options = {.state = State::absent, .protect = true}; }},
+      {"keep unresolved!", [](World& w) { w.desired[w.id("keep")] = fail("no pin"); }},
+      {"keep unreadable!", [](World& w) { w.seen() = {.error = Error{}}; }},
+      {"keep unreadable!",
+       [](World& w) { w.seen().inventory = {.unreadable = {{"ns", Error{}}}}; }},
+      {"new unresolved!",
+       [](World& w) { w.declare("new").depends_on = {{.id = w.id("vault"), .external = true}}; }},
+  });
+}
+
+TEST(Decide, Ownership) {
+  expect_decisions({
+      {"keep not-owned!", [](World& w) { w.install("keep").labels = {}; }},
+      {"keep not-owned!",
+       [](World& w) {
+         w.install("keep").labels = {};
+         w.declare("keep").options.state = manifest::State::absent;
+       }},
+      {"keep adopted",
+       [](World& w) {
+         w.install("keep").labels = {};
+         w.choices.adopt = true;
+       }},
+      {"keep not-owned!",
+       [](World& w) {
+         w.install("keep").labels["syncer/project"] = "x";
+         w.choices.adopt = true;
+       }},
+      {"keep adopted",
+       [](World& w) {
+         w.install("keep").labels["syncer/project"] = "x";
+         w.choices.adopt_from = {"x/c"};
+       }},
+      {"keep adopted", [](World& w) { w.install("keep").labels["syncer/cluster"] = "other"; }},
+      {"keep not-owned!", [](World& w) { w.install("keep").labels["syncer/cluster"] = "renamed"; }},
+  });
+}
+
+TEST(Decide, PruneGuards) {
+  static const auto moved = [](World& w, Result<bool> same_server) {
+    w.removed("old");
+    w.project.releases[{"other", "ns", "old"}] = {.id = {"other", "ns", "old"}};
+    w.seen().same_server["other"] = std::move(same_server);
+  };
+  expect_decisions({
+      {"old removed", [](World& w) { w.removed("old"); }},
+      {"old protected", [](World& w) { w.removed("old").protect = true; }},
+      {"old prune-off",
+       [](World& w) {
+         w.removed("old");
+         w.project.prune = false;
+       }},
+      {"old prune-deferred!",
+       [](World& w) {
+         w.removed("old");
+         w.seen().record = {};
+       }},
+      {"old holds-data!",
+       [](World& w) {
+         w.removed("old");
+         w.seen().data["ns/old"] = Strings{"a claim"};
+       }},
+      {"old unreadable!",
+       [](World& w) {
+         w.removed("old");
+         w.seen().data["ns/old"] = fail("timeout");
+       }},
+      {"a removed",
+       [](World& w) {
+         w.removed("a");
+         w.project.prune_limit = 1;
+       }},
+      {"a prune-limit!, b prune-limit!",
+       [](World& w) {
+         w.removed("a");
+         w.removed("b");
+         w.choices.prune_limit = 1;
+       }},
+      {"keep prune-limit!",
+       [](World& w) {
+         w.project.releases.clear();
+         w.removed("keep");
+       }},
+      {"keep unresolved!, old prune-deferred!",
+       [](World& w) {
+         w.removed("old");
+         w.desired[w.id("keep")] = fail("no pin");
+       }},
+      {"c removed, b removed, a removed",
+       [](World& w) {
+         w.removed("a");
+         w.removed("b").depends_on = {"ns/a"};
+         w.removed("c").depends_on = {"ns/b"};
+       }},
+      {"b protected, a prune-deferred!",
+       [](World& w) {
+         w.removed("a");
+         w.removed("b") = {.protect = true, .depends_on = {"ns/a"}};
+       }},
+      {"old orphaned", [](World& w) { moved(w, true); }},
+      {"old removed", [](World& w) { moved(w, false); }},
+      {"old prune-deferred!", [](World& w) { moved(w, fail("unreachable")); }},
+  });
+}
+
+TEST(Scheduler, RespectsAnyGraphAndBlocksExactlyTheDependentsOfAFailure) {
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): failures must repeat
+  for (int round = 0; round < 200; ++round) {
+    manifest::Edges needs(20);
+    std::vector<bool> fails(needs.size());
+    std::vector<bool> blocked(needs.size());
+    for (std::size_t node = 1; node < needs.size(); ++node) {
+      fails[node] = random() % 8 == 0;
+      for (auto count = random() % 3; count > 0; --count) {
+        const auto needed = needs[node].emplace_back(random() % node);
+        blocked[node] = blocked[node] || blocked[needed] || fails[needed];
+      }
+    }
+    apply::Scheduler scheduler(needs);
+    std::set<std::size_t> finished;
+    std::vector<std::size_t> running;
+    while (!scheduler.done()) {
+      while (const auto turn = scheduler.take()) {
+        EXPECT_EQ(turn->blocked_by.has_value(), blocked[turn->node]);
+        running.push_back(turn->node);
+      }
+      for (std::size_t node = 0; node < needs.size(); ++node) {
+        const bool ready =
+            std::ranges::all_of(needs[node], [&](auto other) { return finished.contains(other); });
+        ASSERT_EQ(ready, finished.contains(node) || std::ranges::contains(running, node));
+      }
+      std::swap(running[random() % running.size()], running.back());
+      scheduler.finish(running.back(), !fails[running.back()]);
+      finished.insert(running.back());
+      running.pop_back();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace syncer::test

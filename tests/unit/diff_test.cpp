@@ -1,0 +1,81 @@
+#include "syncer/plan/diff.hpp"
+
+#include "kit/sandbox.hpp"
+
+namespace syncer::test {
+namespace {
+
+kube::Objects objects(const std::string& kind, const std::string& fields) {
+  return must(kube::parse_objects("kind: " + kind + "\n" +
+                                      (fields.contains("metadata") ? "" : "metadata: {name: a}\n") +
+                                      fields,
+                                  "ns"));
+}
+
+std::string diff(const kube::Objects& before, const kube::Objects& after,
+                 const plan::Mask& mask = plan::Mask()) {
+  const auto changes = plan::diff_objects(before, after, {.mask = mask});
+  return changes.empty() ? "" : join(changes.front().diff, "\n");
+}
+
+TEST(Diff, ComparesByField) {
+  struct Case {
+    std::string before, after, expected;
+  };
+  for (const auto& [before, after, expected] : std::vector<Case>{
+           {"spec: {a: 1, b: x}", "spec: {b: 'x', a: 1.0, c: null} # note", ""},
+           {"spec: {a: 1}", "spec: {a: '1'}", "- spec.a: 1\n+ spec.a: \"1\""},
+           {"env: [{name: a, v: 1}, {name: b, v: 2}]",
+            "env: [{name: c}, {name: a, v: 1}, {name: b, v: 3}]",
+            "+ env[c]:\n+   name: c\n- env[b].v: 2\n+ env[b].v: 3"},
+           {"env: [{name: a}, {name: b}]", "env: [{name: b}, {name: a}]",
+            "~ env: the order is now b, a"},
+           {"args: [a, b]", "args: [a, c, b]", "  args:\n    - a\n+   - c\n    - b"},
+           {R"(data: {a.conf: "1\n2\n3\n4\n5\n"})", R"(data: {a.conf: "1\n2\n3\n4\nfive\n"})",
+            "  data[\"a.conf\"]:\n    3\n    4\n-   5\n+   five"}}) {
+    EXPECT_EQ(diff(objects("Thing", before), objects("Thing", after)), expected);
+  }
+}
+
+TEST(Diff, NeverShowsASecretsData) {
+  const auto before = objects("Secret", "data: {same: c2FtZQ==, key: b2xk}");
+  EXPECT_EQ(diff(before,
+                 objects("Secret", "data: {same: c2FtZQ==, key: bmV3}\nstringData: {more: text}")),
+            "~ data.key: changed (sensitive)\n+ stringData:\n+   more: (sensitive)");
+  EXPECT_THAT(diff(before, {}), AllOf(HasSubstr("key: (sensitive)"), Not(HasSubstr("b2xk"))));
+  EXPECT_THAT(
+      plan::Mask().text(
+          R"(cannot patch "a" with kind Secret: Invalid value: "{\"data\":{\"key\":\"b2xk\"}}")"),
+      AllOf(HasSubstr("cannot patch"), Not(HasSubstr("b2xk"))));
+}
+
+TEST(Diff, ShowsOnlyHarmlessValuesOfASensitiveRelease) {
+  plan::Mask mask(true);
+  mask.learn_chart({{"template", "replicas containers main image args"}});
+  EXPECT_EQ(
+      diff(objects("Pod",
+                   "spec: {replicas: 1, containers: [{name: main, image: 'a:1', args: [DLO]}]}"),
+           objects("Pod",
+                   "spec: {replicas: 2, containers: [{name: main, image: 'a:2', args: [WEN]}], "
+                   "TERCES: 1}"),
+           mask),
+      "+ spec[\"(sensitive)\"]: (sensitive)\n~ spec.containers[main].args[0]: changed (sensitive)\n"
+      "- spec.containers[main].image: a:1\n+ spec.containers[main].image: a:2\n- spec.replicas: "
+      "1\n+ spec.replicas: 2");
+}
+
+TEST(Diff, UnstableOutputIsSetAsideAndARealChangeBesideItShows) {
+  const auto render = [](const std::string& random, const std::string& port) {
+    return objects("Thing", "metadata: {name: job-" + random + "}\nid: " + random +
+                                "\ntext: \"key=" + random + "\\nport=" + port + "\\n\"");
+  };
+  auto before = render("aaa", "1");
+  auto after = render("bbb", "2");
+  EXPECT_THAT(plan::settle_unstable(before, after, render("bcc", "2"), plan::Mask()),
+              ElementsAre("Thing ns/job-*: id, metadata.name, text"));
+  EXPECT_EQ(diff(before, after),
+            "  text:\n    key=(differs on every render)\n-   port=1\n+   port=2");
+}
+
+}  // namespace
+}  // namespace syncer::test

@@ -1,0 +1,53 @@
+#include "kit/sandbox.hpp"
+#include "syncer/plan/saved.hpp"
+
+// The samples in tests/fixtures are what users have stored. They must never be edited.
+namespace syncer::test {
+namespace {
+
+std::string sample(const std::string& name) {
+  return must(read_file(source_path("tests/fixtures/v1/" + name)));
+}
+
+TEST(Formats, LockfileOpensWholeAndIsWrittenBackTheSame) {
+  const std::string text = sample("syncer.lock");
+  EXPECT_EQ(lock::to_yaml(must(lock::parse(text, "syncer.lock"))), text);
+  EXPECT_EQ(lock::parse(replace_all(text, "\n", "\r\n"), "syncer.lock"),
+            lock::parse(text, "syncer.lock"));
+  EXPECT_THAT(error_of(lock::parse("version: 2", "syncer.lock")),
+              HasSubstr("has version 2, and syncer"));
+  EXPECT_THAT(error_of(lock::parse(replace_all(text, "sha256:1", "sha256:"), "syncer.lock")),
+              HasSubstr("expected a sha256: digest"));
+}
+
+TEST(Formats, SyncRecordOpensWhole) {
+  const Json stored = must(parse_json(sample("record.json")));
+  EXPECT_EQ(state::to_json(must(state::record_from_json(stored))), stored);
+  EXPECT_THAT(error_of(state::record_from_json({{"version", 2}})), HasSubstr("has version 2"));
+}
+
+TEST(Formats, LabelsOpenWhole) {
+  const StringMap labels = string_map_at(must(parse_json(sample("labels.json"))));
+  EXPECT_EQ(state::to_labels(state::read_marks({.labels = labels})), labels);
+}
+
+TEST(Formats, SavedPlanOpens) {
+  plan::Settings settings;
+  plan::restore_choices(must(plan::parse_saved(sample("plan.json"), "plan.json")), settings);
+  EXPECT_THAT(settings.filter.clusters, ElementsAre("default"));
+  EXPECT_EQ(settings.choices.prune_limit, 2);
+}
+
+// If this fails, upgrading syncer would upgrade every release.
+TEST(Formats, ProjectKeepsItsFingerprint) {
+  const Sandbox sandbox;
+  const plan::Settings settings{.cache_directory = sandbox.path(".")};
+  auto source = plan::Session::load(
+      {.tree = git::directory_tree(source_path("tests/fixtures/v1/project"))}, settings);
+  const auto session = must(plan::Session::open(std::move(source.value()), settings));
+  EXPECT_EQ(must(session->desired().begin()->second).fingerprint,
+            text_at(member(must(parse_json(sample("labels.json"))), "syncer/fingerprint")));
+}
+
+}  // namespace
+}  // namespace syncer::test
