@@ -107,6 +107,9 @@ state::Marks ReleaseJob::marks_for(int revision) const {
   state::Marks marks{.owner = {session_.project().name, step_.id.cluster}, .revision = revision};
   if (step_.desired != nullptr) {
     marks.fingerprint = step_.desired->fingerprint;
+    if (!step_.release->options.reuse_values) {
+      marks.secret_keys = step_.desired->values.secret_keys();
+    }
     // Reused values keep whatever secret an earlier revision had.
     marks.sensitive = step_.release->options.reuse_values ? step_.is_sensitive()
                                                           : step_.release->has_sensitive_values();
@@ -162,7 +165,7 @@ Result<> ReleaseJob::deploy() {
   helm::Change change = plan::change_after(history_.empty() ? nullptr : &history_.back());
   if (change.verb == helm::Change::Verb::upgrade) {
     const Json record = TRY(helm::read_record(client(), history_.back()));
-    mask_.learn_stored_values(at(record, "config"), step_.desired);
+    mask_.learn_stored_values(at(record, "config"), history_.back(), step_.desired);
     change.server_side = text_at(record, "apply_method") == "ssa";
     if (step_.reason == Reason::adopted && is_already_deployed(renderer, record)) {
       return helm::patch_labels(client(), history_.back(),

@@ -103,7 +103,8 @@ Result<http::Response> RegistrySession::get(const std::string& chart, const std:
     request.authorization = authorizations_[chart];
   }
   http::Response reply = TRY(http::send(request));
-  if (reply.status == 401) {
+  // A host that the registry redirects to does not get to ask for its login.
+  if (reply.status == 401 && same_origin(reply.url, origin_)) {
     request.authorization = TRY(answer(reply.header("www-authenticate"), chart));
     reply = TRY(http::send(request));
     const std::scoped_lock lock(mutex_);

@@ -13,19 +13,8 @@ bool under_github_actions() {
   return env("GITHUB_ACTIONS") == "true";
 }
 
-// The runner obeys any line that starts with "::" or holds "##[", and a chart can write such lines.
 std::string without_workflow_commands(const std::string& text) {
-  if (!under_github_actions()) {
-    return text;
-  }
-  Strings lines = split(replace_all(text, "##[", "##\u200b["), "\n");
-  for (auto& line : lines) {
-    if (const auto colons = line.find("::");
-        colons != std::string::npos && trim(line).starts_with("::")) {
-      line.insert(colons + 1, "\u200b");
-    }
-  }
-  return join(lines, "\n");
+  return under_github_actions() ? report::without_workflow_commands(text) : text;
 }
 
 std::string escaped(const std::string& text, bool is_property) {

@@ -38,12 +38,34 @@ Fallible<Editing> begin(const Invocation& call, bool resolve_conflicts) {
   return editing;
 }
 
-// After a conflict, the moves are those from this branch's side of the file.
+// After a conflict, each side's pins may have lost, so the moves from both are told.
+Result<std::vector<lock::Move>> moves_to(const Editing& editing, const lock::Lock& lock) {
+  if (!lock::has_conflict_markers(editing.text)) {
+    return lock::moves(editing.old, lock);
+  }
+  auto moves = lock::moves(TRY(lock::parse(lock::our_side(editing.text), lock::kLockFile)), lock);
+  for (auto& move :
+       lock::moves(TRY(lock::parse(lock::their_side(editing.text), lock::kLockFile)), lock)) {
+    if (!move.subject.starts_with("values")) {
+      move.subject += " of the other branch";
+      moves.push_back(std::move(move));
+    }
+  }
+  return moves;
+}
+
+// A first lockfile with only some pins would hold every other release.
+lock::Edited starting_lock(const Editing& editing) {
+  plan::Session& session = *editing.session;
+  if (!editing.text.empty()) {
+    return editing.old;
+  }
+  return lock::complete(session.resolver(), {}, manifest::select(session.project(), {})->releases);
+}
+
 ExitCode finish(const Invocation& call, const Editing& editing, const lock::Lock& lock) {
   const bool conflicted = lock::has_conflict_markers(editing.text);
-  const auto moves = lock::moves(
-      conflicted ? TRY(lock::parse(lock::our_side(editing.text), lock::kLockFile)) : editing.old,
-      lock);
+  const auto moves = TRY(moves_to(editing, lock));
   const bool behind = conflicted || editing.text.empty() || lock != editing.old;
   if (behind && !call.arguments.check) {
     TRY(write_file(editing.path, lock::to_yaml(lock), Durability::synced));
@@ -79,7 +101,8 @@ ExitCode lock_command(Invocation& call) {
   const Editing editing = TRY(begin(call, /*resolve_conflicts=*/true));
   plan::Session& session = *editing.session;
   return finish(call, editing,
-                TRY(lock::complete(session.resolver(), editing.old, session.selection().releases)));
+                TRY(lock::complete(session.resolver(), TRY(starting_lock(editing)),
+                                   session.selection().releases)));
 }
 
 ExitCode update_command(Invocation& call) {
@@ -89,12 +112,7 @@ ExitCode update_command(Invocation& call) {
   }
   const Editing editing = TRY(begin(call, /*resolve_conflicts=*/false));
   plan::Session& session = *editing.session;
-  // A first lockfile with only some pins would hold every other release.
-  lock::Lock start = editing.old;
-  if (editing.text.empty()) {
-    start = TRY(lock::complete(session.resolver(), {},
-                               TRY(manifest::select(session.project(), {})).releases));
-  }
+  const lock::Lock start = TRY(starting_lock(editing));
   return finish(call, editing,
                 TRY(lock::update(session.resolver(), start, session.selection().releases,
                                  call.arguments.to)));

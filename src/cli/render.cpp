@@ -14,7 +14,7 @@ Result<Json> render_objects(plan::Session& session, const manifest::Release& rel
       renderer.render(plan::declared_capabilities(session.project(), release.id.cluster), false));
   Json objects = Json::array();
   for (const auto& [key, object] : rendering.crds) {
-    objects.push_back(object);
+    objects.push_back(show_secrets ? object : plan::Mask().field(key.kind, {}, object));
   }
   for (const auto* part : {&rendering.objects, &rendering.hooks}) {
     for (const auto& [key, object] : *part) {

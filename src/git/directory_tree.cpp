@@ -16,7 +16,7 @@ class DirectoryTree final : public Tree {
  private:
   [[nodiscard]] Result<FileType> raw_type(const std::string& path) const override {
     std::error_code error;
-    switch (fs::symlink_status(top_ + "/" + path, error).type()) {
+    switch (fs::symlink_status(join_path(top_, path), error).type()) {
       case fs::file_type::not_found:
         return FileType::missing;
       case fs::file_type::regular:
@@ -34,7 +34,7 @@ class DirectoryTree final : public Tree {
   [[nodiscard]] Result<std::string> raw_read(const std::string& path) const override {
     std::error_code not_a_link;
     const auto target = fs::read_symlink(top_ + "/" + path, not_a_link);
-    return not_a_link ? read_file(top_ + "/" + path) : target.string();
+    return not_a_link ? read_file(join_path(top_, path)) : target.string();
   }
 
   [[nodiscard]] Result<Strings> raw_list(const std::string& path) const override {

@@ -7,6 +7,7 @@
 #include "sign_in.hpp"
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"
+#include "syncer/util/shutdown.hpp"
 #include "syncer/util/url.hpp"
 
 namespace syncer::git {
@@ -26,6 +27,13 @@ Result<Owned<git_repository>> open_mirror(const std::string& path) {
   return mirror;
 }
 
+// libgit2 tells these apart only in words.
+bool is_transient(const Error& error) {
+  return std::ranges::any_of(
+      Strings{"status code: 429", "status code: 5", "reset by peer", "EOF", "failed to connect"},
+      [&](const auto& sign) { return error.message.contains(sign); });
+}
+
 // A revision that the mirror holds.
 struct Tip {
   std::string revision;
@@ -38,6 +46,17 @@ class Fetch {
   Fetch(git_repository* mirror, std::string url, SignIn& sign_in)
       : mirror_(mirror), url_(std::move(url)), sign_in_(sign_in) {}
 
+  Result<Tip> bring_with_retries(const std::string& ref) {
+    auto tip = bring(ref);
+    for (Duration pause(200); pause < std::chrono::seconds(1) && !tip &&
+                              is_transient(tip.error()) && sleep_unless_stopped(pause);
+         pause *= 2) {
+      tip = bring(ref);
+    }
+    return tip;
+  }
+
+ private:
   Result<Tip> bring(const std::string& ref) {
     const Advertised refs = TRY(advertised());
     const std::string wanted = ref.empty() ? "HEAD" : ref;
@@ -61,7 +80,6 @@ class Fetch {
                 did_you_mean(wanted, names, "name a branch, a tag or a commit that was pushed"));
   }
 
- private:
   [[nodiscard]] bool has(const std::string& revision) const {
     return find_commit(mirror_, revision).has_value();
   }
@@ -150,8 +168,13 @@ Result<> Remotes::check_trusted(const std::string& url) const {
   if (!is_local_url(url)) {
     return {};
   }
-  const std::string path = real_path(url.starts_with("file://") ? url.substr(7) : url);
-  if (!url.contains('%') && std::ranges::any_of(access_.allowed_paths, [&](const auto& allowed) {
+  const std::string named = url.starts_with("file://") ? url.substr(7) : url;
+  if (!named.starts_with('/') || url.contains('%')) {
+    return fail("the git URL " + quote(url) + " is neither a remote nor an absolute path",
+                "write it like https://HOST/PATH or /PATH");
+  }
+  const std::string path = real_path(named);
+  if (std::ranges::any_of(access_.allowed_paths, [&](const auto& allowed) {
         return is_within(path, real_path(allowed));
       })) {
     return {};
@@ -179,9 +202,10 @@ Result<Snapshot> Remotes::fetch(const std::string& url, const std::string& ref) 
   } else {
     SignIn sign_in(access_, url);
     TRY(sign_in.prepare(cache_));
-    tip = TRY(Fetch(mirror.get(), url, sign_in).bring(ref).transform_error([&](Error error) {
-      return sign_in.with_hint(std::move(error));
-    }));
+    tip = TRY(
+        Fetch(mirror.get(), url, sign_in).bring_with_retries(ref).transform_error([&](Error error) {
+          return sign_in.with_hint(std::move(error));
+        }));
     TRY(cache_.store_note(note, tip.revision + (tip.is_branch ? " branch" : "")));
   }
   Snapshot snapshot = TRY(snapshot_of(std::move(mirror), tip.revision, url, *this));

@@ -20,6 +20,10 @@ bool has_no_namespace(const std::string& kind, const std::string& group) {
          (kind.starts_with("Cluster") && kind != "Cluster");
 }
 
+std::string annotation(const Json& object, const std::string& key) {
+  return replace_all(text_at(member(at(object, "metadata.annotations"), key)), " ", "");
+}
+
 void add(Objects& objects, Json object, const std::string& default_namespace) {
   const std::string kind = text_at(object, "kind");
   if (kind.ends_with("List") && at(object, "items").is_array()) {
@@ -36,6 +40,7 @@ void add(Objects& objects, Json object, const std::string& default_namespace) {
                 .namespace_name = text_at(object, "metadata.namespace"),
                 .name = text_at(object, "metadata.name"),
                 .group = api_version.contains('/') ? split(api_version, "/").front() : ""};
+  key.hook_events = annotation(object, "helm.sh/hook");
   if (key.name.empty()) {
     key.name = text_at(object, "metadata.generateName");
   }
@@ -53,7 +58,12 @@ std::string to_string(const ObjectKey& key) {
   return key.kind + " " + (key.namespace_name.empty() ? "" : key.namespace_name + "/") + key.name;
 }
 
-Result<Objects> parse_objects(std::string_view manifest, const std::string& default_namespace) {
+bool has_keep_policy(const Json& object) {
+  return lower(annotation(object, "helm.sh/resource-policy")) == "keep";
+}
+
+Result<Objects> parse_objects(std::string_view manifest, const std::string& default_namespace,
+                              std::set<ObjectKey>* from_lists) {
   const auto unreadable = [](const Error& error) {
     return fail("the manifest is not valid YAML at line " + std::to_string(error.where.line));
   };
@@ -67,7 +77,14 @@ Result<Objects> parse_objects(std::string_view manifest, const std::string& defa
     if (!object) {
       return unreadable(object.error());
     }
-    add(objects, std::move(*object), default_namespace);
+    Objects found;
+    add(found, std::move(*object), default_namespace);
+    for (auto& [key, item] : found) {
+      if (from_lists != nullptr && key.kind != document.text_of("kind")) {
+        from_lists->insert(key);
+      }
+      objects[key] = std::move(item);
+    }
   }
   return objects;
 }

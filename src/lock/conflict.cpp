@@ -6,19 +6,18 @@
 namespace syncer::lock {
 namespace {
 
-std::pair<std::string, std::string> both_sides(const std::string& text) {
-  std::string ours;
-  std::string theirs;
+// The file as one side has it, by the marker that starts that side's lines.
+std::string side_of(const std::string& text, char marker) {
+  std::string side;
   char section = '>';  // The marker that was seen last.
   for (const auto& line : split_lines(text)) {
     if (contains({"<<<<<<<", "|||||||", "=======", ">>>>>>>"}, line.substr(0, 7))) {
       section = line.front();
       continue;
     }
-    ours += section == '>' || section == '<' ? line + "\n" : "";
-    theirs += section == '>' || section == '=' ? line + "\n" : "";
+    side += section == '>' || section == marker ? line + "\n" : "";
   }
-  return {ours, theirs};
+  return side;
 }
 
 bool fits(const chart::Pin& pin, const chart::Source& source) {
@@ -31,7 +30,11 @@ bool fits(const chart::Pin& pin, const chart::Source& source) {
 }  // namespace
 
 std::string our_side(const std::string& text) {
-  return both_sides(text).first;
+  return side_of(text, '<');
+}
+
+std::string their_side(const std::string& text) {
+  return side_of(text, '=');
 }
 
 bool has_conflict_markers(const std::string& text) {
@@ -40,16 +43,19 @@ bool has_conflict_markers(const std::string& text) {
 
 Result<Lock> parse_conflicted(const std::string& text, const std::string& file,
                               const manifest::Project& project) {
-  const auto [our_text, their_text] = both_sides(text);
-  Lock lock = TRY(parse(our_text, file));
-  const Lock theirs = TRY(parse(their_text, file));
+  Lock lock = TRY(parse(our_side(text), file));
+  const Lock theirs = TRY(parse(their_side(text), file));
+  const Lock ancestor =
+      text.contains("\n|||||||") ? parse(side_of(text, '|'), file).value_or(Lock{}) : Lock{};
   for (const auto& [id, release] : project.releases) {
     const Entry* other = find_in(theirs, id.text());
     if (other == nullptr) {
       continue;
     }
     const auto merit = [&](const Entry& entry) {
-      return std::pair(fits(entry.chart, release.chart), chart::parse_version(entry.chart.version));
+      const bool moved = entry.chart.digest != value_in(ancestor, id.text()).chart.digest;
+      return std::tuple(fits(entry.chart, release.chart), moved,
+                        chart::parse_version(entry.chart.version));
     };
     Entry& kept = lock.emplace(id.text(), *other).first->second;
     const Entry loser = merit(*other) > merit(kept) ? std::exchange(kept, *other) : *other;

@@ -77,6 +77,14 @@ Result<Resolved> copy_pin(const Resolver& resolver, const Lock& lock, const Rele
   return resolver.resolve(target, &entry, {.may_choose = false});
 }
 
+// With no `version`, the newest stable one may be older than a pinned pre-release.
+bool is_ahead(const chart::Pin& locked, const chart::Pin& newest, const chart::Source& source) {
+  const auto version = chart::parse_version(locked.version);
+  return source.kind == Kind::repository && version && !version->prerelease.empty() &&
+         source.constraint.empty() && chart::pin_fits(locked, source) &&
+         version > chart::parse_version(newest.version);
+}
+
 Freshness look_up(const Resolver& resolver, const ReleaseId& id, chart::Source source,
                   const chart::Pin& locked) {
   const bool from_git = source.kind == Kind::git;
@@ -91,6 +99,10 @@ Freshness look_up(const Resolver& resolver, const ReleaseId& id, chart::Source s
   const auto allowed = resolver.store.resolve(source, nullptr, {}, secrets);
   if (!allowed) {
     row.error = allowed.error();
+    return row;
+  }
+  if (is_ahead(locked, *allowed, source)) {
+    row.allowed = row.newest = row.locked;
     return row;
   }
   row.allowed = row.newest = name_of(*allowed);
@@ -113,12 +125,17 @@ Edited complete(const Resolver& resolver, const Lock& lock, const std::set<Relea
 
 Edited update(const Resolver& resolver, const Lock& lock, const std::set<ReleaseId>& ids,
               const std::string& version) {
-  if (version.empty()) {
-    return merged(resolver.project, lock, resolver.resolve(ids, {}, kChooseAndCheck));
-  }
-  Resolution resolution;
+  Resolution resolution =
+      version.empty() ? resolver.resolve(ids, {}, kChooseAndCheck) : Resolution{};
   for (const auto& id : ids) {
-    resolution[id] = pin_version(resolver, resolver.project.releases.at(id), version);
+    const manifest::Release& release = resolver.project.releases.at(id);
+    const chart::Pin locked = value_in(lock, id.text()).chart;
+    if (!version.empty()) {
+      resolution[id] = pin_version(resolver, release, version);
+    } else if (const auto* newest = find_in(resolution, id);
+               newest != nullptr && *newest && is_ahead(locked, (*newest)->pin, release.chart)) {
+      resolution[id] = pin_version(resolver, release, locked.version);
+    }
   }
   return merged(resolver.project, lock, resolution);
 }

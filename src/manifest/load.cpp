@@ -115,7 +115,7 @@ Errors refusals(const Project& project) {
   }
   for (const auto& release : project.releases | std::views::values) {
     for (const auto& layer : release.values) {
-      note(project.reach.check(layer.secret));
+      note(layer.fault ? std::unexpected(*layer.fault) : project.reach.check(layer.secret));
     }
     check_file(release.options.keyring);
     if (const auto& renderer = release.options.post_renderer; !renderer.command.empty()) {

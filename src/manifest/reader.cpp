@@ -109,7 +109,7 @@ std::string Reader::name(const Node& node, const std::string& what, std::size_t 
               std::to_string(longest) + " are allowed",
           "choose a shorter one");
   } else if (node.is_scalar() && !node.is_null() &&
-             !std::ranges::all_of(dots ? split(value, ".") : Strings{value}, is_dns_label)) {
+             !(dots ? std::ranges::all_of(split(value, "."), is_dns_label) : is_dns_label(value))) {
     error(node, quote(value) + " is not a valid " + what,
           "use lower-case letters, digits and hyphens, and start and end with a letter or digit");
   }

@@ -90,6 +90,12 @@ void ReleaseReader::add(const Node& document) {
   const Node* wanted =
       given(document.find("clusters") != nullptr ? document : file_.defaults(), "clusters");
   const Strings names = wanted == nullptr ? Strings{} : clusters_for(*wanted);
+  for (const auto& warning : project_.empty_selectors) {
+    if (wanted != nullptr &&
+        std::ranges::contains(items_of(*wanted), warning.where, &Node::where)) {
+      project_.doubtful_placements[document.text_of("name")] = warning;
+    }
+  }
   for (const auto& cluster : project_.clusters) {
     if (wanted == nullptr || contains(names, cluster.name)) {
       add_on_cluster(document, cluster);
@@ -168,6 +174,20 @@ void ReleaseReader::check(const Release& release, const Stack& stack) {
   const auto leave_unread = [](const values::Layer&) { return std::optional<std::string>(); };
   if (const auto composed = values::compose(release.values, leave_unread); !composed) {
     reader_.error(composed.error());
+  }
+  // A default is there for the releases that it suits.
+  const auto warn_unused = [&](const char* key, const std::string& why) {
+    if (const Node* node = topmost(std::span(stack).subspan(1), key)) {
+      reader_.warn({.message = key + (" has no effect " + why),
+                    .where = node->where(),
+                    .hint = "remove it"});
+    }
+  };
+  if (const Node* chart = topmost(stack, "chart"); chart->is_map() || chart->text.contains('/')) {
+    warn_unused("repository", "on a chart that names its own source");
+  }
+  if (!source.verify) {
+    warn_unused("keyring", "without `verify: true`");
   }
   if (release.options.reuse_values) {
     reader_.warn({.message = "reuseValues keeps hand edits, and a value that you remove or revert "

@@ -94,6 +94,13 @@ void ValuesKeys::read_entry(const Node& node, const Variables& variables, Releas
     layer = plain_layer(reader_.take(std::move(documents), subject), "inline", node);
   } else {
     layer = plain_layer({subject}, "inline", node);
+    if (form.empty() && node.entries.size() == 2 && node.find("optional") != nullptr &&
+        node.find("url") != nullptr) {
+      reader_.warn({.message = "a values URL cannot be optional, so this is read as the values "
+                               "`url` and `optional`",
+                    .where = node.where(),
+                    .hint = "drop `optional`, or write {inline: …} if that is meant"});
+    }
   }
   if (layer) {
     release.values.push_back(std::move(*layer));
@@ -164,10 +171,14 @@ std::optional<Layer> ValuesKeys::sops_layer(const Node& path, bool optional) {
   if (!file.is_set() || (optional && is_missing(file))) {
     return std::nullopt;
   }
-  Layer layer{.kind = Layer::Kind::sops,
-              .label = "sops:" + label_of(file.path),
-              .where = path.where(),
-              .text = reader_.take(project_.reach.read(file), path)};
+  Layer layer{
+      .kind = Layer::Kind::sops, .label = "sops:" + label_of(file.path), .where = path.where()};
+  const auto text = project_.reach.read(file);
+  if (!text) {
+    layer.fault = text.error();
+    return layer;
+  }
+  layer.text = *text;
   auto documents = reader_.take(yaml::parse(layer.text, file.path), path);
   if (const auto encrypted = values::make_sops_placeholders(documents, ""); !encrypted) {
     reader_.error(encrypted.error());

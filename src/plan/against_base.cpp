@@ -23,6 +23,7 @@ class BaseComparer {
     std::vector<Comparison> comparisons(plan.steps.size());
     parallel_for(plan.steps.size(), head_.settings().workers,
                  [&](std::size_t index) { review(plan.steps[index], comparisons[index]); });
+    find_rivals(plan, comparisons);
     std::map<std::string, ServedApis> apis;
     for (const auto& cluster : head_.selection().clusters) {
       apis[cluster].declared = declared_capabilities(head_.project(), cluster);
@@ -78,9 +79,33 @@ class BaseComparer {
     for (const auto& id : removed) {
       const auto& before = render_before(id);
       planned_.observed[id.cluster].data[id.in_cluster()] =
-          before ? data_lost_with(before->objects) : Strings{};
+          before ? data_lost_by_uninstall(*before) : Strings{};
     }
     imagine_dependencies();
+  }
+
+  // A new object that is not named after its release collides with another release of the same
+  // chart. Only then is an unchanged release rendered, for its objects' names.
+  void find_rivals(const Plan& plan, std::vector<Comparison>& comparisons) {
+    std::set<std::tuple<std::string, std::string, std::string>> contested;
+    for (const auto& step : plan.steps) {
+      for (const auto& object : step.review.objects) {
+        if (object.change == "add" && (!object.key.name.contains(step.id.name) ||
+                                       object.key.namespace_name != step.id.namespace_name)) {
+          contested.emplace(
+              step.id.cluster, step.desired->pin.name,
+              object.key.namespace_name == step.id.namespace_name ? step.id.namespace_name : "");
+        }
+      }
+    }
+    parallel_for(plan.steps.size(), head_.settings().workers, [&](std::size_t index) {
+      const Step& step = plan.steps[index];
+      if (step.reason == Reason::in_sync && step.desired != nullptr &&
+          (contested.contains({step.id.cluster, step.desired->pin.name, ""}) ||
+           contested.contains({step.id.cluster, step.desired->pin.name, step.id.namespace_name}))) {
+        comparisons[index].before.objects = render_before(step.id).value_or(Rendering{}).objects;
+      }
+    });
   }
 
   // Only a cluster could say that a dependency outside this run is missing.
@@ -123,7 +148,13 @@ class BaseComparer {
       sides.after.values = step.desired->values.shown;
     }
     const bool leaving = step.action() == Action::uninstall;
-    if (!changes_objects(step) && !leaving) {
+    // What changes under `suspend` takes effect with a later commit that shows none of it.
+    const bool deferred = step.reason == Reason::suspended && old != nullptr &&
+                          step.desired != nullptr && old->fingerprint != step.desired->fingerprint;
+    if (deferred) {
+      step.review.notes.emplace_back("these changes wait until it is no longer suspended");
+    }
+    if (!changes_objects(step) && !leaving && !deferred) {
       return;
     }
     sides.complete = leaving || render_new_side(step, sides);
@@ -170,8 +201,10 @@ class BaseComparer {
                " does not render without its secrets, so only chart and values are compared (" +
                cause.message + ")"});
     } else {
-      step.review.notes.push_back(subject + " does not render, so objects are not compared (" +
-                                  cause.message + ")");
+      step.review.warnings.push_back(
+          {.code = "not-compared",
+           .message =
+               subject + " does not render, so objects are not compared (" + cause.message + ")"});
     }
   }
 
@@ -190,6 +223,11 @@ class BaseComparer {
         }
       }
     };
+    if (base_.project().releases.at(step.id).options.suspend && !step.release->options.suspend) {
+      step.review.warnings.push_back({.code = "not-compared",
+                                      .message = "it is no longer suspended, so whatever changed "
+                                                 "since it was suspended now applies too"});
+    }
     Strings& notes = step.review.notes;
     for_each_change(
         old.values.unread, step.desired->values.unread,
@@ -218,6 +256,7 @@ Result<Planned> plan_against_base(Session::Source source, const git::Workspace& 
   Strings notes;
   Session::Source old = load_base(base, source.project, settings, notes);
   source.placeholders = old.placeholders = true;
+  const bool base_is_broken = !notes.empty();
   use_logins_of(old.project, source.project);
   for (const auto& cluster : old.project.clusters) {
     if (source.project.find_cluster(cluster.name) == nullptr) {
@@ -239,6 +278,14 @@ Result<Planned> plan_against_base(Session::Source source, const git::Workspace& 
   lenient.choices.locked = false;
   Session base_session(std::move(old), lenient, std::move(selection));
   BaseComparer(planned, base_session).run(settings.choices);
+  if (base_is_broken && !planned.plan.steps.empty()) {
+    planned.plan.steps.front().review.warnings.push_back(
+        {.code = "not-compared", .message = notes.front()});
+    notes.erase(notes.begin());
+  }
+  if (const auto error = planned.session->dead_pins()) {
+    planned.plan.errors.push_back(*error);
+  }
   std::ranges::move(notes, std::back_inserter(planned.plan.notes));
   return planned;
 }

@@ -87,7 +87,7 @@ class Reviewer {
       sides.before = TRY(from_record(record));
       step.review.from = sides.before.chart;
       sides.mask.learn_chart(helm::chart_files(record));
-      sides.mask.learn_stored_values(sides.before.values, step.desired);
+      sides.mask.learn_stored_values(sides.before.values, step.installed->effective, step.desired);
     }
     if (detail_ == Detail::versions) {
       sides.before = {};
@@ -193,6 +193,9 @@ Result<Planned> plan_against_clusters(Session::Source source, const Settings& se
                          .desired = desired,
                          .observed = planned.observed,
                          .choices = settings.choices});
+  if (const auto error = session.dead_pins()) {
+    planned.plan.errors.push_back(*error);
+  }
   Reviewer(planned, detail).run();
   return planned;
 }

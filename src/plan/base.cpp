@@ -28,6 +28,11 @@ Session::Source load_base(const git::Workspace& base, const manifest::Project& h
   if (loaded) {
     return std::move(*loaded);
   }
+  if (auto project = manifest::load(base, settings.load)) {
+    notes.emplace_back(
+        "the base's syncer.lock does not load, so its ranges count as the newest versions");
+    return {.project = std::move(*project)};
+  }
   if (base.tree->type(join_path(base.directory, manifest::kProjectFile)) !=
       git::FileType::missing) {
     const Error& error = loaded.error().front();

@@ -36,11 +36,17 @@ std::unexpected<Error> missing_key(const values::ObjectRef& ref, bool is_secret)
 
 Result<kube::Connection> Clusters::connection(const std::string& cluster) const {
   kube::Choice choice = choice_;
+  const manifest::Cluster& entry = *project_.find_cluster(cluster);
   if (cluster != chosen_) {
+    // Such an entry is reached by whoever runs it with these flags, somewhere else.
+    if ((choice.in_cluster || !choice.context.empty()) && entry.context.empty() &&
+        entry.server.empty() && !entry.kubeconfig.is_set()) {
+      return fail("this run has no connection for it");
+    }
     choice.context.clear();
     choice.in_cluster = false;
   }
-  return connection_for(*project_.find_cluster(cluster), project_.reach, choice);
+  return connection_for(entry, project_.reach, choice);
 }
 
 Result<const Link*> Clusters::link(const std::string& cluster) {

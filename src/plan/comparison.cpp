@@ -25,7 +25,7 @@ std::vector<ObjectChange> hooks_to_run(const Step& step, const Comparison& sides
   const bool leaving = step.action() == Action::uninstall;
   std::vector<ObjectChange> hooks;
   for (const auto& [key, object] : leaving ? sides.before.hooks : sides.after.hooks) {
-    if (!runs_now(step, hook_events(object))) {
+    if (!runs_now(step, key.hook_events)) {
       continue;
     }
     kube::Objects before;
@@ -36,7 +36,7 @@ std::vector<ObjectChange> hooks_to_run(const Step& step, const Comparison& sides
     hooks.push_back(changes.empty() || changes.front().diff.empty()
                         ? ObjectChange{.key = sides.mask.key(key), .change = "none"}
                         : std::move(changes.front()));
-    hooks.back().events = sides.mask.name(hook_events(object));
+    hooks.back().events = sides.mask.name(key.hook_events);
   }
   return hooks;
 }
@@ -58,6 +58,22 @@ void note_crds(Step& step) {
   }
 }
 
+// An object that helm leaves behind does not change, so it is a note and no removal.
+kube::Objects without_kept(Step& step, const Comparison& sides) {
+  kube::Objects objects = sides.before.objects;
+  std::erase_if(objects, [&](const auto& entry) {
+    const bool kept = !sides.after.objects.contains(entry.first) &&
+                      kube::has_keep_policy(entry.second) &&
+                      !sides.before.from_lists.contains(entry.first);
+    if (kept) {
+      step.review.notes.push_back(to_string(sides.mask.key(entry.first)) +
+                                  " leaves the release, and stays in the cluster");
+    }
+    return kept;
+  });
+  return objects;
+}
+
 bool has_secret(const Rendering& rendering) {
   const auto is_secret = [](const auto& entry) { return entry.first.kind == "Secret"; };
   return std::ranges::any_of(rendering.objects, is_secret) ||
@@ -68,7 +84,7 @@ bool has_secret(const Rendering& rendering) {
 kube::Objects with_hooks(const Step& step, const Rendering& rendering) {
   kube::Objects all = rendering.objects;
   for (const auto& [key, object] : rendering.hooks) {
-    if (runs_now(step, hook_events(object))) {
+    if (runs_now(step, key.hook_events)) {
       all.emplace(key, object);
     }
   }
@@ -124,7 +140,13 @@ void describe(Step& step, Comparison& comparison) {
                               .versions = {{before.chart.version, after.chart.version},
                                            {before.chart.app_version, after.chart.app_version}}};
     review.compared = true;
-    review.objects = diff_objects(before.objects, after.objects, context);
+    review.objects = diff_objects(without_kept(step, comparison), after.objects, context);
+    for (const auto& [key, object] : after.objects) {
+      const Json* old = key.group == "apps" ? find_in(before.objects, key) : nullptr;
+      if (old != nullptr && will_change(at(*old, "spec.template"), at(object, "spec.template"))) {
+        review.restarts.push_back(key.kind + " " + mask.name(key.name));
+      }
+    }
     review.hooks = hooks_to_run(step, comparison, context);
     if (step.action() != Action::uninstall) {
       review.images = diff_images(with_hooks(step, before), with_hooks(step, after), mask);

@@ -10,11 +10,11 @@ Result<> check_plugin(Json& exec, const values::Reach& reach, const Location& wh
   const std::string command = text_at(exec, "command");
   TRY(reach.check_program(command, where));
   for (const auto& variable : list_at(exec, "env")) {
-    // These would turn the allowed program into any other.
-    if (const auto name = text_at(variable, "name");
-        name.starts_with("LD_") || contains({"PATH", "ENV", "BASH_ENV"}, name)) {
+    // Many variables, such as PATH, would turn the allowed program into any other.
+    const std::string name = text_at(variable, "name");
+    if (name.contains('=') || !reach.check({.kind = values::SecretRef::Kind::env, .text = name})) {
       return fail_at(where, "a credential plugin in the repository may not set " + name,
-                     "set it in syncer's own environment");
+                     "allow it with --allow-env " + name);
     }
   }
   if (command.contains('/') && !command.starts_with('/')) {
@@ -52,8 +52,10 @@ Result<kube::Connection> starting_point(const manifest::Cluster& cluster,
     choice.context = cluster.context;
     return kube::operator_connection(choice);
   }
-  const bool outside = values::is_outside_tree(file.path);
-  const std::string path = outside ? join_path(reach.tree().directory(), file.path) : file.path;
+  const git::Workspace place = TRY(reach.locate(file));
+  const bool outside = place.tree.get() != &reach.tree();
+  const std::string path =
+      outside ? join_path(place.tree->directory(), place.directory) : place.directory;
   auto connection =
       TRY(kube::from_kubeconfigs({{.text = TRY(reach.read(file)), .path = path}}, cluster.context));
   if (!outside) {
@@ -103,6 +105,10 @@ Result<kube::Connection> connection_for(const manifest::Cluster& cluster,
   kube::Overrides overrides{.server = cluster.server, .skip_verify = cluster.skip_verify};
   overrides.token =
       trim(TRY(explain(read_token(cluster.token, reach, choice), "", cluster.token.where)));
+  if (cluster.token.is_set() && overrides.token.empty()) {
+    return fail_at(cluster.token.where, "the token is empty",
+                   "fill it in, or remove `token` to use the kubeconfig's user");
+  }
   if (cluster.ca_file.is_set()) {
     overrides.ca = TRY(reach.read(cluster.ca_file));
   }

@@ -55,7 +55,7 @@ void link_releases(const Situation& situation, Plan& plan) {
   for (std::size_t index = 0; index < plan.steps.size(); ++index) {
     const Step& step = plan.steps[index];
     const std::string& cluster = step.id.cluster;
-    if (!is_removal(step)) {
+    if (step.release != nullptr && step.release->is_present()) {
       for (const auto& dependency : step.release->depends_on) {
         if (const auto* other = find_in(positions, dependency.id);
             other != nullptr && !dependency.external) {
@@ -88,6 +88,7 @@ void link_clusters(const Situation& situation, const Strings& clusters, Plan& pl
     plan.needs[end].push_back(declared);
 
     std::vector<std::size_t> earlier;
+    std::vector<std::size_t> before_pruning = {declared};
     for (const auto& name : manifest::clusters_before(situation.project, cluster)) {
       if (const auto* gate = find_in(ends, name)) {
         earlier.push_back(*gate);
@@ -108,7 +109,9 @@ void link_clusters(const Situation& situation, const Strings& clusters, Plan& pl
         plan.needs[end].push_back(index);
       }
       if (step.reason == Reason::removed) {
-        plan.needs[index].push_back(declared);
+        std::ranges::copy(before_pruning, std::back_inserter(plan.needs[index]));
+      } else if (step.reason == Reason::marked_absent) {
+        before_pruning.push_back(index);
       }
     }
   }

@@ -82,6 +82,21 @@ std::optional<Error> missing_dependency(const Situation& situation,
   return std::nullopt;
 }
 
+// A bare `state: absent` no longer states what the record still knows.
+void recall(Step& step, const state::Tracked& recorded) {
+  const StringMap& written = step.release->written_options;
+  state::Tracked& tracked = step.tracked;
+  tracked.protect = written.contains("protect") ? tracked.protect : recorded.protect;
+  tracked.keep_history =
+      written.contains("keepHistory") ? tracked.keep_history : recorded.keep_history;
+  tracked.hooks = written.contains("hooks") ? tracked.hooks : recorded.hooks;
+  for (const auto& name : recorded.depends_on) {
+    if (!contains(tracked.depends_on, name)) {
+      tracked.depends_on.push_back(name);
+    }
+  }
+}
+
 void decide_present(const Situation& situation, Step& step, bool ours) {
   const manifest::Release& release = *step.release;
   const Result<Desired>& desired = situation.desired.at(step.id);
@@ -127,6 +142,9 @@ Step decide_declared(const Situation& situation, const manifest::Release& releas
   const ReleaseId& id = release.id;
   const Observed& observed = situation.observed.at(id.cluster);
   Step step{.id = id, .release = &release, .tracked = state::track(release)};
+  if (release.options.state == manifest::State::absent) {
+    recall(step, value_in(observed.record.releases, id.in_cluster()));
+  }
   if (const auto* desired = find_in(situation.desired, id); desired != nullptr && *desired) {
     step.desired = &**desired;
   }
@@ -144,11 +162,11 @@ Step decide_declared(const Situation& situation, const manifest::Release& releas
   const state::Owner owner = state::read_marks(latest).owner;
   const bool ours = owner == state::Owner{situation.project.name, id.cluster};
 
-  if (release.options.suspend) {
-    step.reason = Reason::suspended;
-  } else if (release.options.state == manifest::State::orphan) {
+  if (release.options.state == manifest::State::orphan) {
     step.reason = Reason::orphaned;
     step.disown = ours;
+  } else if (release.options.suspend) {
+    step.reason = Reason::suspended;
   } else if (step.exists() && !ours && !may_take_over(situation, release, owner)) {
     step.hold(Reason::not_owned, not_owned_error(owner));
   } else if (latest.is_unfinished()) {
@@ -156,14 +174,7 @@ Step decide_declared(const Situation& situation, const manifest::Release& releas
   } else if (release.is_present()) {
     decide_present(situation, step, ours);
   } else if (step.exists()) {
-    step.reason = release.options.protect ? Reason::is_protected : Reason::marked_absent;
-    // A bare `state: absent` has lost its edges, and the record still has them.
-    const Strings recorded = value_in(observed.record.releases, id.in_cluster()).depends_on;
-    for (const auto& name : recorded) {
-      if (!contains(step.tracked.depends_on, name)) {
-        step.tracked.depends_on.push_back(name);
-      }
-    }
+    step.reason = step.tracked.protect ? Reason::is_protected : Reason::marked_absent;
   }
   return step;
 }

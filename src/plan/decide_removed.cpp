@@ -31,6 +31,8 @@ void judge(const Situation& situation, Step& step, const helm::Revision& latest)
     step.reason = Reason::prune_off;
   } else if (!moved) {
     step.hold(Reason::prune_deferred, moved.error());
+  } else if (const Error* doubt = find_in(situation.project.doubtful_placements, step.id.name)) {
+    step.hold(Reason::prune_deferred, explain(*doubt, "its manifest is still there"));
   } else if (!observed.record.releases.contains(name)) {
     step.hold(
         Reason::prune_deferred,
@@ -83,7 +85,7 @@ void defer_behind_errors(std::vector<Step>& steps) {
   }
 }
 
-// What an undeclared release that stays still needs, stays too.
+// What a release that stays still needs, stays too.
 void keep_dependencies(const Situation& situation, std::vector<Step>& steps) {
   std::map<ReleaseId, Step*> leaving;
   for (auto& step : steps) {
@@ -101,8 +103,25 @@ void keep_dependencies(const Situation& situation, std::vector<Step>& steps) {
                               ? observed.inventory.unreadable.contains(id.namespace_name)
                               : !installed->latest.is_gone();
       if (exists && !leaving.contains(id) &&
-          (declared == nullptr || declared->options.state == manifest::State::absent)) {
+          (declared == nullptr || declared->options.suspend ||
+           declared->options.state == manifest::State::absent)) {
         staying.push_back(id);
+      }
+    }
+  }
+  const auto keep = [&](const ReleaseId& id, const ReleaseId& user) {
+    if (auto needed = leaving.extract(id)) {
+      needed.mapped()->hold(
+          Reason::prune_deferred,
+          {.message = user.text() + " depends on it, and stays",
+           .hint = "remove that release too, or declare this one with `state: orphan`"});
+      staying.push_back(id);
+    }
+  };
+  for (const auto& [id, release] : situation.project.releases) {
+    for (const auto& dependency : release.depends_on) {
+      if (release.is_present()) {
+        keep(dependency.id, id);
       }
     }
   }
@@ -111,13 +130,7 @@ void keep_dependencies(const Situation& situation, std::vector<Step>& steps) {
     staying.pop_back();
     const auto& record = situation.observed.at(user.cluster).record;
     for (const auto& name : value_in(record.releases, user.in_cluster()).depends_on) {
-      if (auto needed = leaving.extract(manifest::id_on(user.cluster, name))) {
-        needed.mapped()->hold(
-            Reason::prune_deferred,
-            {.message = user.text() + " depends on it, and stays",
-             .hint = "remove that release too, or declare it with `state: orphan`"});
-        staying.push_back(needed.key());
-      }
+      keep(manifest::id_on(user.cluster, name), user);
     }
   }
 }

@@ -257,9 +257,7 @@ std::vector<ObjectChange> diff_objects(const kube::Objects& before, const kube::
     FieldDiff fields(context, change);
     fields.compare(find_in(before, key), find_in(after, key), "");
     fields.finish();
-    change.restarts_pods =
-        change.change == "modify" && key.group == "apps" &&
-        at(before.at(key), "spec.template") != at(after.at(key), "spec.template");
+
     if (!change.diff.empty() || !change.version_labels.empty()) {
       changes.push_back(std::move(change));
     }

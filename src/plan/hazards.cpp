@@ -4,6 +4,7 @@
 
 #include "fields.hpp"
 #include "syncer/chart/version.hpp"
+#include "syncer/plan/diff.hpp"
 
 namespace syncer::plan {
 namespace {
@@ -47,7 +48,8 @@ void find_near_misses(const Json& values, const Json& old_values, const Json& de
       find_near_misses(value, member(old_values, key), member(defaults, key), with_key(path, key),
                        found);
     } else if (const auto meant = nearest(key, keys_of(map_at(defaults)));
-               meant && !old_values.contains(key) && key.size() > 2) {
+               meant && !old_values.contains(key) && key.size() > 2 && !values.contains(*meant) &&
+               trim_end(key, kDigits) != trim_end(*meant, kDigits)) {
       found.push_back("the chart has no value " + with_key(path, key) + "; did you mean " +
                       with_key(path, *meant) + "?");
     }
@@ -77,14 +79,16 @@ Strings immutable_edits(const std::string& kind, const Json& before, const Json&
       {"PersistentVolumeClaim", {"spec.storageClassName", "spec.volumeMode", "spec.volumeName"}}};
   Strings fields = value_in(immutable, kind);
   for (const auto& field : value_in(immutable_if_stated, kind)) {
-    if (!text_at(before, field).empty() && !text_at(after, field).empty()) {
+    if ((!text_at(before, field).empty() && !text_at(after, field).empty()) ||
+        text_at(after, field) == "None") {
       fields.push_back(field);
     }
   }
   if (flag_at(before, "immutable")) {
     fields.insert(fields.end(), {"data", "stringData", "binaryData", "immutable"});
   }
-  std::erase_if(fields, [&](const auto& field) { return at(before, field) == at(after, field); });
+  std::erase_if(
+      fields, [&](const auto& field) { return !will_change(at(before, field), at(after, field)); });
   return fields;
 }
 

@@ -86,7 +86,7 @@ std::string without_secret_data(const std::string& text) {
                                "Data:map[", "valueUnstructured", "unstructured"}) {
       start = std::min(start, line.find(marker));
     }
-    if (start != std::string::npos && line.contains("Secret")) {
+    if (start != std::string::npos && text.contains("Secret")) {
       line = line.substr(0, start) + kMask;
     }
   }
@@ -131,11 +131,17 @@ void Mask::learn_chart(const chart::Files& files) {
   }
 }
 
-void Mask::learn_stored_values(const Json& stored, const Desired* desired) {
+void Mask::learn_stored_values(const Json& stored, const helm::Revision& revision,
+                               const Desired* desired) {
+  // A key that is in the clear now was so then, if the same keys were sensitive.
+  const state::Marks marks = state::read_marks(revision);
+  const bool clear_then = !marks.sensitive || (desired != nullptr &&
+                                               marks.secret_keys == desired->values.secret_keys());
   values::for_each_leaf(sensitive_ ? stored : Json(), [&](const values::Path& path,
                                                           const Json& leaf) {
     const Json* now = desired == nullptr ? nullptr : values::lookup(desired->values.shown, path);
-    if ((now == nullptr || *now == kMask) && (leaf.is_string() || leaf.is_number())) {
+    if ((now == nullptr || *now == kMask || (*now != leaf && !clear_then)) &&
+        (leaf.is_string() || leaf.is_number())) {
       inputs_.add_secret(scalar_text(leaf));
     }
   });

@@ -1,5 +1,5 @@
 #include "syncer/plan/observed.hpp"
-#include "syncer/plan/session.hpp"
+#include "syncer/plan/render.hpp"
 
 namespace syncer::plan {
 namespace {
@@ -23,15 +23,16 @@ std::set<std::string> namespaces_of(const Session& session, const std::string& c
 
 // A failed upgrade leaves objects of both revisions.
 Result<Strings> data_of(const kube::Client& client, const helm::Installed& installed) {
-  kube::Objects objects;
+  std::set<std::string> lost;
   for (const auto* revision : {&installed.latest, &installed.effective}) {
     const Json record = TRY(helm::read_record(client, *revision));
-    objects.merge(TRY(kube::parse_objects(text_at(record, "manifest"), revision->namespace_name)));
+    const Strings found = data_lost_by_uninstall(TRY(from_record(record)));
+    lost.insert(found.begin(), found.end());
     if (installed.latest.number == installed.effective.number) {
       break;
     }
   }
-  return data_lost_with(objects);
+  return Strings(lost.begin(), lost.end());
 }
 
 Result<bool> is_same_server(Session& session, const std::string& here, const std::string& other) {
@@ -99,24 +100,6 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster) {
 }
 
 }  // namespace
-
-Strings data_lost_with(const kube::Objects& objects) {
-  Strings lost;
-  for (const auto& [key, object] : objects) {
-    if (lower(trim(text_at(
-            member(at(object, "metadata.annotations"), "helm.sh/resource-policy")))) == "keep") {
-      continue;
-    }
-    if (contains({"PersistentVolumeClaim", "CustomResourceDefinition", "Namespace"}, key.kind)) {
-      lost.push_back(to_string(key));
-    } else if (text_at(object, "spec.persistentVolumeClaimRetentionPolicy.whenDeleted") ==
-                   "Delete" &&
-               !list_at(object, "spec.volumeClaimTemplates").empty()) {
-      lost.push_back("the PersistentVolumeClaims of " + to_string(key));
-    }
-  }
-  return lost;
-}
 
 Observations observe(Session& session) {
   const Strings& names = session.selection().clusters;

@@ -56,6 +56,9 @@ Result<std::optional<std::string>> Session::read_sensitive(const values::Layer& 
 
 values::LayerReader Session::layer_reader(const ReleaseId& id, const StringMap& url_digests) {
   return [this, id, url_digests](const values::Layer& layer) -> Result<std::optional<std::string>> {
+    if (layer.fault) {
+      return std::unexpected(*layer.fault);
+    }
     if (layer.kind == Kind::url) {
       return TRY(store_.fetch_url(layer.text, value_in(url_digests, layer.text),
                                   secret_reader(id.cluster)));
@@ -88,6 +91,23 @@ Result<Desired> Session::prepare(const manifest::Release& release) {
       TRY(values::compose(release.values, layer_reader(release.id, desired.entry.values_urls)));
   desired.fingerprint = fingerprint_of(release.options, desired);
   return desired;
+}
+
+std::optional<Error> Session::dead_pins() const {
+  Strings dead;
+  for (const auto& id : lock() ? keys_of(*lock()) : Strings{}) {
+    const auto slash = id.find('/');
+    const auto* release =
+        find_in(project().releases, manifest::id_on(id.substr(0, slash), id.substr(slash + 1)));
+    if (release == nullptr || !release->is_present()) {
+      dead.push_back(id);
+    }
+  }
+  if (dead.empty() || !settings_.choices.locked) {
+    return std::nullopt;
+  }
+  return Error{.message = "--locked is set, and syncer.lock still pins " + join(dead, ", "),
+               .hint = "run `syncer lock` and commit syncer.lock"};
 }
 
 const DesiredReleases& Session::desired() {

@@ -17,8 +17,32 @@ ChartSummary summary_of(const chart::Pin& pin) {
           .digest = pin.digest};
 }
 
-std::string hook_events(const Json& object) {
-  return replace_all(text_at(member(at(object, "metadata.annotations"), "helm.sh/hook")), " ", "");
+Strings data_lost_with(const kube::Objects& objects) {
+  Strings lost;
+  for (const auto& [key, object] : objects) {
+    if (kube::has_keep_policy(object)) {
+      continue;
+    }
+    if (contains({"PersistentVolumeClaim", "CustomResourceDefinition", "Namespace"}, key.kind)) {
+      lost.push_back(to_string(key));
+    } else if (text_at(object, "spec.persistentVolumeClaimRetentionPolicy.whenDeleted") ==
+                   "Delete" &&
+               !list_at(object, "spec.volumeClaimTemplates").empty()) {
+      lost.push_back("the PersistentVolumeClaims of " + to_string(key));
+    }
+  }
+  return lost;
+}
+
+// An uninstall looks for the policy on whole documents, and misses it on the items of a List.
+Strings data_lost_by_uninstall(const Rendering& rendering) {
+  kube::Objects objects = rendering.objects;
+  for (auto& [key, object] : objects) {
+    if (rendering.from_lists.contains(key)) {
+      object.erase("metadata");
+    }
+  }
+  return data_lost_with(objects);
 }
 
 helm::Capabilities declared_capabilities(const manifest::Project& project,
@@ -42,7 +66,8 @@ Result<Rendering> from_record(const Json& record) {
                                 .app_version = text_at(record, "chart.metadata.appVersion"),
                                 .revision = static_cast<int>(number_at(record, "version"))},
                       .values = map_at(record, "config")};
-  rendering.objects = TRY(kube::parse_objects(text_at(record, "manifest"), namespace_name));
+  rendering.objects =
+      TRY(kube::parse_objects(text_at(record, "manifest"), namespace_name, &rendering.from_lists));
   rendering.hooks = TRY(kube::parse_objects(helm::hook_manifest(record), namespace_name));
   rendering.crds =
       TRY(kube::parse_objects(chart::crd_manifest(helm::chart_files(record), Json::object()), ""));
@@ -78,8 +103,9 @@ Result<std::string> Renderer::output_of(const Result<helm::Run>& run) const {
 
 Result<Rendering> Renderer::assemble(const std::string& manifest) const {
   Rendering rendering{.chart = summary_of(desired_->pin), .values = desired_->values.shown};
-  for (auto& [key, object] : TRY(kube::parse_objects(manifest, input_.id.namespace_name))) {
-    kube::Objects& part = hook_events(object).empty() ? rendering.objects : rendering.hooks;
+  for (auto& [key, object] :
+       TRY(kube::parse_objects(manifest, input_.id.namespace_name, &rendering.from_lists))) {
+    kube::Objects& part = key.hook_events.empty() ? rendering.objects : rendering.hooks;
     part[key] = std::move(object);
   }
   if (input_.options.crds != manifest::Crds::skip) {

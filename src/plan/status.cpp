@@ -26,6 +26,16 @@ Json public_part(const Json& stored, const Json& in_the_clear) {
   return shown;
 }
 
+void hide_known_secrets(Json& value, const Mask& mask) {
+  if (value.is_structured()) {
+    for (auto& child : value) {
+      hide_known_secrets(child, mask);
+    }
+  } else if (value.is_string()) {
+    value = mask.harmless(text_at(value));
+  }
+}
+
 class StatusReader {
  public:
   StatusReader(Session& session, ReleaseStatus& status, bool show_secrets)
@@ -53,7 +63,7 @@ class StatusReader {
       // A failed revision's description quotes the values of the attempt before it, too.
       any_sensitive_ = any_sensitive_ || is_sensitive(revision);
       status_.history.back().description =
-          show_secrets_ ? description : mask_for(any_sensitive_, old).text(description);
+          show_secrets_ ? description : mask_for(any_sensitive_, revision, old).text(description);
     }
     return {};
   }
@@ -65,17 +75,18 @@ class StatusReader {
            marks.owner != state::Owner{session_.project().name, status_.id.cluster};
   }
 
-  [[nodiscard]] Mask mask_for(bool sensitive, const Json& record) const {
+  [[nodiscard]] Mask mask_for(bool sensitive, const helm::Revision& revision,
+                              const Json& record) const {
     Mask mask(sensitive);
     mask.learn(status_.id, &declared_);
     mask.learn_chart(helm::chart_files(record));
-    mask.learn_stored_values(at(record, "config"), &declared_);
+    mask.learn_stored_values(at(record, "config"), revision, &declared_);
     return mask;
   }
 
   Result<> add_contents(const helm::Revision& latest, const Json& record) {
     const Rendering stored = TRY(from_record(record));
-    Mask mask = mask_for(is_sensitive(latest), record);
+    Mask mask = mask_for(is_sensitive(latest), latest, record);
     mask.learn_secrets(stored.objects);
     mask.learn_secrets(stored.hooks);
     for (const auto& [key, object] : stored.objects) {
@@ -95,6 +106,7 @@ class StatusReader {
     if (mask.is_sensitive()) {
       status_.values = public_part(stored.values, declared_.values.shown);
     }
+    hide_known_secrets(status_.values, mask);
     return {};
   }
 

@@ -124,6 +124,10 @@ void settle_names(kube::Objects& before, kube::Objects& after, kube::Objects& ag
 
 }  // namespace
 
+bool will_change(const Json& before, const Json& after) {
+  return before != after || dump(after).contains(kUnstable);
+}
+
 Strings settle_unstable(kube::Objects& before, kube::Objects& after, const kube::Objects& again,
                         const Mask& mask) {
   kube::Objects second = again;

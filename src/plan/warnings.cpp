@@ -13,7 +13,7 @@ void add(Step& step, const char* code, std::string message) {
 
 void warn_about_versions(Step& step) {
   const Review& review = step.review;
-  if (step.action() != Action::upgrade || !review.from || !review.to ||
+  if ((step.action() != Action::upgrade && !review.compared) || !review.from || !review.to ||
       review.from->name != review.to->name) {
     return;
   }
@@ -60,7 +60,10 @@ void warn_about_objects(Step& step, const Comparison& sides, const ServedApis& a
               " cannot be changed, so the upgrade will fail unless the object is deleted first");
     }
   }
-  if (const Strings lost = data_lost_with(removed); !lost.empty()) {
+  if (const Strings lost = step.action() == Action::uninstall && !sides.mask.is_sensitive()
+                               ? data_lost_by_uninstall(sides.before)
+                               : data_lost_with(removed);
+      !lost.empty()) {
     add(step, "deletes-data", "this deletes " + join(lost, ", "));
   }
   for (const auto* objects : {&sides.after.objects, &sides.after.hooks}) {
@@ -99,9 +102,9 @@ void warn_about_renames(Plan& plan) {
 
 void warn_about_shared_objects(Plan& plan, const std::vector<Comparison>& comparisons) {
   std::map<std::pair<std::string, kube::ObjectKey>, std::size_t> claims;
-  // A release that is pruned holds its objects until all others are in.
+  // An unchanged release keeps its objects, and a pruned one holds them until all others are in.
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
-    if (plan.steps[i].release == nullptr) {
+    if (plan.steps[i].release == nullptr || plan.steps[i].reason == Reason::in_sync) {
       for (const auto& entry : comparisons[i].before.objects) {
         claims.emplace(std::pair(plan.steps[i].id.cluster, entry.first), i);
       }
@@ -127,9 +130,9 @@ void warn_about_shared_objects(Plan& plan, const std::vector<Comparison>& compar
 
 const Strings& warning_codes() {
   static const Strings codes = {
-      "uninstall",   "rename",        "deletes-data",    "immutable-field", "major-version",
-      "downgrade",   "shared-object", "unserved-api",    "prune-held",      "values-typo",
-      "lock-behind", "needs-secrets", "crds-not-applied"};
+      "uninstall",   "rename",        "deletes-data",     "immutable-field", "major-version",
+      "downgrade",   "shared-object", "unserved-api",     "prune-held",      "values-typo",
+      "lock-behind", "needs-secrets", "crds-not-applied", "not-compared"};
   return codes;
 }
 

@@ -1,6 +1,6 @@
 #include "markup.hpp"
 
-#include "syncer/util/strings.hpp"
+#include "syncer/report/style.hpp"
 
 namespace syncer::report::markup {
 namespace {
@@ -54,11 +54,11 @@ std::string code(std::string_view foreign) {
   if (content.empty() || content.find_first_of("`|\\") != std::string::npos) {
     return plain(foreign);
   }
-  return "`" + content + "`";
+  return without_workflow_commands("`" + content + "`");
 }
 
 std::string fence(std::string_view foreign, std::string_view language) {
-  const std::string content = printable(trim_end(foreign, "\n"));
+  const std::string content = without_workflow_commands(printable(trim_end(foreign, "\n")));
   const std::string ticks = backticks_beyond(content, "```");
   return ticks + std::string(language) + "\n" + content + "\n" + ticks + "\n";
 }

@@ -40,7 +40,7 @@ std::string step_text(const plan::Step& step, const Style& style, bool brief) {
   const auto fact = [&](const char* name, const std::string& value) {
     body += value.empty() ? "" : style.paint(Colour::dim, name) + "  " + printable(value) + "\n";
   };
-  if (step.has_work()) {
+  if (step.has_work() || step.review.compared) {
     fact("chart", chart_move(step.review));
     fact("app  ", app_move(step.review));
   }

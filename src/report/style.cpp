@@ -41,6 +41,16 @@ std::string table(const std::vector<Strings>& rows, const Style& style) {
   return text;
 }
 
+std::string without_workflow_commands(const std::string& text) {
+  Strings lines = split(replace_all(text, "##[", "##\u200b["), "\n");
+  for (auto& line : lines) {
+    if (trim(line).starts_with("::")) {
+      line.insert(line.find("::") + 1, "\u200b");
+    }
+  }
+  return join(lines, "\n");
+}
+
 std::string arrow(const std::string& from, const std::string& to) {
   if (from.empty() || to.empty() || from == to) {
     return from.empty() ? to : from;

@@ -42,16 +42,6 @@ Strings unchanged_hooks(const plan::Review& review) {
 
 }  // namespace
 
-Strings restarted_workloads(const plan::Review& review) {
-  Strings names;
-  for (const auto& object : review.objects) {
-    if (object.restarts_pods) {
-      names.push_back(object.key.kind + " " + object.key.name);
-    }
-  }
-  return names;
-}
-
 std::string plan_counts(const plan::Plan& plan) {
   Strings parts;
   for (const auto& [action, words] : {std::pair(Action::install, " to install"),
@@ -146,8 +136,8 @@ Strings remarks(const plan::Step& step) {
   if (auto labels = folded_labels(review); !labels.empty()) {
     lines.push_back(std::move(labels));
   }
-  if (const Strings restarted = restarted_workloads(review); !restarted.empty()) {
-    lines.push_back("the pods of " + join(restarted, ", ") + " restart");
+  if (!review.restarts.empty()) {
+    lines.push_back("the pods of " + join(review.restarts, ", ") + " restart");
   }
   if (review.compared && review.objects.empty() && review.unstable.empty() &&
       step.action() == Action::upgrade) {

@@ -18,9 +18,6 @@ namespace syncer::report {
 /// "+", "-", "~" or "=".
 [[nodiscard]] std::string sign_of(const plan::ObjectChange& object);
 
-/// The workloads whose pod template changes.
-[[nodiscard]] Strings restarted_workloads(const plan::Review& review);
-
 /// A titled part of a release's changes.
 struct Section {
   std::string sign;

@@ -9,6 +9,7 @@ constexpr const char* kCluster = "syncer/cluster";
 constexpr const char* kFingerprint = "syncer/fingerprint";
 constexpr const char* kRevision = "syncer/revision";
 constexpr const char* kSensitive = "syncer/sensitive";
+constexpr const char* kSecretKeys = "syncer/secret-keys";
 constexpr const char* kVerified = "syncer/verified";
 
 }  // namespace
@@ -23,6 +24,7 @@ Marks read_marks(const helm::Revision& revision) {
           .revision = number(kRevision),
           // What syncer did not write may hold anything.
           .sensitive = value_in(revision.labels, kSensitive) != "false",
+          .secret_keys = value_in(revision.labels, kSecretKeys),
           .verified = number(kVerified)};
 }
 
@@ -33,6 +35,7 @@ StringMap to_labels(const Marks& marks) {
           {kFingerprint, marks.fingerprint},
           {kRevision, std::to_string(marks.revision)},
           {kSensitive, marks.sensitive ? "true" : "false"},
+          {kSecretKeys, marks.secret_keys},
           {kVerified, std::to_string(marks.verified)}};
 }
 

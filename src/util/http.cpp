@@ -233,6 +233,7 @@ std::string Response::header(const std::string& name) const {
 Result<Response> send(Request request) {
   for (int hop = 0; hop <= kMostRedirects; ++hop) {
     Response response = TRY(send_with_retries(request));
+    response.url = request.url;
     const std::string location = response.header("location");
     if (response.status / 100 != 3 || location.empty() || request.method != "GET" ||
         !request.follow_redirects) {

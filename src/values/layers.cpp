@@ -116,6 +116,14 @@ std::optional<Location> position_in(const Layer& layer, const Content& content, 
 
 }  // namespace
 
+std::string Composed::secret_keys() const {
+  std::string keys;
+  for_each_leaf(shown, [&](const Path& path, const Json& leaf) {
+    keys += leaf == kMask ? to_string(path) + "\n" : "";
+  });
+  return sha256_hex(keys).substr(0, 16);
+}
+
 Json masked(Json value) {
   if (!value.is_structured()) {
     return kMask;

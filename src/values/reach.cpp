@@ -20,10 +20,14 @@ Result<git::Workspace> Reach::locate(const FileRef& file) const {
   }
   const std::string named = join_path(tree_->directory(), file.path);
   const std::string real = real_path(named);
+  // However it is spelled, the repository's own file is under the repository's rules.
+  if (!tree_->directory().empty() && is_within(real, tree_->directory())) {
+    return git::Workspace{.tree = tree_, .directory = relative_path(real, tree_->directory())};
+  }
   for (const auto& allowed : allowance_.paths) {
     if (!allowed.empty() && is_within(real, real_path(allowed))) {
-      return git::Workspace{.tree = git::directory_tree(parent_path(real)),
-                            .directory = base_name(real)};
+      return git::Workspace{.tree = git::directory_tree(allowed),
+                            .directory = relative_path(real, real_path(allowed))};
     }
   }
   return fail_at(
@@ -34,7 +38,7 @@ Result<git::Workspace> Reach::locate(const FileRef& file) const {
 Result<std::string> Reach::read(const FileRef& file) const {
   const auto [tree, path] = TRY(locate(file));
   if (tree != tree_) {
-    return explain(read_file(tree->directory() + "/" + path), "", file.where);
+    return explain(read_file(join_path(tree->directory(), path)), "", file.where);
   }
   return explain(tree->read(path), "", file.where);
 }

@@ -60,6 +60,30 @@ TEST_F(Clusters, OneThatIsUnreachableStopsOnlyThoseAfterIt) {
                           "app install not-installed ok"));
 }
 
+TEST_F(Clusters, AnAgentForEachEntryPrunesItsOwnCluster) {
+  project("clusters: {a: {}, b: {}}");
+  release("keep");
+  apply(0, {"--cluster=a", "--context=lab"});
+  apply(0, {"--cluster=b", "--context=second"});
+  release("app", "clusters: [b]");
+  EXPECT_THAT(decisions(apply(0, {"--cluster=a", "--context=lab"})),
+              testing::Contains("app uninstall removed ok"));
+}
+
+TEST_F(Clusters, ATokenComesFromASecretWhereSyncerRunsAndIsNeverEmpty) {
+  kubectl({"create", "namespace", space});
+  const kube::Connection second = client_of("second").connection();
+  kubectl({"create", "secret", "generic", "tokens",
+           "--from-literal=empty=", "--from-literal=second=" + text_at(second.user, "token")});
+  project("clusters: {far: {server: '" + second.server() +
+          "', insecureSkipTlsVerify: true, token: {secret: {namespace: " + space +
+          ", name: tokens, key: second}}}}");
+  apply();
+  EXPECT_TRUE(is_on_second("app"));
+  edit("syncer.yaml", "key: second", "key: empty");
+  EXPECT_THAT(output({"plan"}, 1), HasSubstr("the token is empty"));
+}
+
 TEST_F(Clusters, AWrongUidIsRefused) {
   const std::string uid =
       text_at(must(cluster.find("/api/v1/namespaces/kube-system")), "metadata.uid");
@@ -124,7 +148,12 @@ TEST_F(Clusters, SignsInWithAnExecPluginWhichARepositoryMayNotBringItself) {
   EXPECT_THAT(output({"plan"}, 1), HasSubstr("--allow-path"));
   environment["SYNCER_ALLOW_PATH"] = parent_path(ca_file());
   EXPECT_THAT(output({"plan"}, 1), HasSubstr("--allow-exec " + path("../plugin")));
-  output({"plan", "--allow-exec", path("../plugin")});
+  project("clusters: {default: {kubeconfig: ../repo/kubeconfig}}");
+  environment["SYNCER_ALLOW_PATH"] += "," + path("..");
+  EXPECT_THAT(output({"plan"}, 1), HasSubstr("--allow-exec"));
+  EXPECT_THAT(output({"plan", "--allow-exec", path("../plugin")}, 1),
+              HasSubstr("--allow-env TOKEN"));
+  output({"plan", "--allow-exec", path("../plugin"), "--allow-env=TOKEN"});
 }
 
 TEST_F(Clusters, WorksAsAServiceAccountThatMayTouchOneNamespace) {

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <atomic>
+
 #include "kit/cluster_test.hpp"
 #include "kit/debian.hpp"
 #include "kit/web_server.hpp"
@@ -62,6 +64,15 @@ TEST_F(Git, FetchesABranchATagOrACommitShallowly) {
   EXPECT_EQ(synced_value({repo, "--ref=main"}), "next");
   EXPECT_EQ(synced_value({repo, "--ref=v1", "--offline"}), "tagged");
   EXPECT_THAT(output({"sync", repo, "--ref=mian"}, 1), HasSubstr("did you mean \"main\"?"));
+}
+
+TEST_F(Git, TransientFailuresAreRetried) {
+  std::atomic<int> count = 0;
+  const WebServer flaky([&, backend = http_backend()](const Incoming& request) {
+    return count++ < 2 ? http::Response{.status = 503} : backend(request);
+  });
+  commit_value("reached");
+  EXPECT_EQ(synced_value({"--repo=" + flaky.url + "/repo"}), "reached");
 }
 
 TEST_F(Git, ASilentServerIsTimedOut) {

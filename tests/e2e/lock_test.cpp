@@ -75,6 +75,8 @@ TEST_F(Lock, VersionsAreKeptAsPublishedAndAPinnedPrereleaseStands) {
   output({"lock"});
   release("odd", "chart: acme/odd");
   output({"lock"});
+  charts.publish("odd", {"1.0.0"});
+  output({"update"});
   EXPECT_EQ(pin("odd").version, "v2021.07.13-r2");
   EXPECT_THAT(output({"render", "odd"}), HasSubstr("v2021.07.13-r2"));
 }
@@ -105,6 +107,30 @@ TEST_F(Lock, PromoteCopiesPinsThatTheTargetAllows) {
   EXPECT_EQ(output({"promote", "staging", "eu", "api"}),
             "eu/default/api chart: api 1.0.0 → api 1.1.0\nWrote syncer.lock.\n");
   EXPECT_EQ(pin("api", "eu"), pin("api", "staging"));
+}
+
+TEST_F(Lock, AConflictKeepsARollbackAndTellsWhatLost) {
+  charts.publish("api", {"1.1.0"});
+  output({"lock"});
+  const std::string start = commit();
+  edit("releases/api.yaml", "^1.0.0", "1.x");
+  output({"lock"});
+  const std::string reworded = commit();
+  shell({"git", "checkout", "--quiet", start});
+  output({"update", "api", "--to=1.0.0"});
+  commit();
+  ASSERT_NE(attempt({"git", "-c", "merge.conflictStyle=diff3", "merge", reworded}).code, 0);
+  EXPECT_THAT(output({"lock"}), HasSubstr("chart of the other branch: api 1.1.0 → api 1.0.0"));
+}
+
+TEST_F(Lock, AFirstLockfileIsWholeAndADeadPinFailsLocked) {
+  project("clusters: {a: {}, b: {}}");
+  output({"lock", "--cluster=a"});
+  EXPECT_EQ(pin("api", "b").version, "1.0.0");
+  commit();
+  edit("releases/api.yaml", "chart:", "clusters: [a]\nchart:");
+  EXPECT_THAT(output({"plan", "--base=HEAD", "--locked"}, 1),
+              HasSubstr("still pins b/default/api"));
 }
 
 TEST_F(Lock, EditsToDifferentReleasesMergeAndAConflictIsResolved) {

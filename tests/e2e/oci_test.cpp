@@ -132,6 +132,23 @@ TEST_F(Oci, UsesTheLoginsThatHelmAndDockerHold) {
   output({"render"});
 }
 
+TEST_F(Oci, AHostThatTheRegistryRedirectsToCannotAskForItsLogin) {
+  WebServer other([&](const Incoming&) {
+    return http::Response{
+        .status = 401,
+        .headers = {{"WWW-Authenticate", "Bearer realm=\"" + charts.url + "/token\""}}};
+  });
+  const WebServer front([&](const Incoming&) {
+    return http::Response{.status = 307, .headers = {{"Location", other.url + "/"}}};
+  });
+  project("repositories: {acme: {url: '" + replace_all(front.url, "http:", "oci:") +
+          "', plainHttp: true, username: a, password: b}}");
+  release("api", "chart: acme/api");
+  output({"lock"}, 1);
+  EXPECT_THAT(other.take_paths(), Not(IsEmpty()));
+  EXPECT_THAT(charts.take_paths(), IsEmpty());
+}
+
 TEST_F(Oci, SignsInWithABearerToken) {
   const std::string grant = dump({{"token", signed_token()}});
   const WebServer issuer(behind_password("deploy", "s3cret",

@@ -110,6 +110,52 @@ TEST_F(Base, ASelectorThatMatchesNoClusterIsPointedOut) {
               ElementsAre("releases/app.yaml:3:12: no cluster matches \"tier=prdo\""));
 }
 
+TEST_F(Base, AHookHidesNoObjectOfTheSameName) {
+  write("charts/app/templates/hook.yaml",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: app, annotations: {helm.sh/hook: "
+        "pre-upgrade}}}");
+  commit();
+  release("app", "chart: ../charts/app\nset: {a: 1}");
+  const Json app = release_in(plan(), "app");
+  EXPECT_EQ(list_at(app, "objects").size(), 1U);
+  EXPECT_EQ(list_at(app, "hooks").size(), 1U);
+}
+
+TEST_F(Base, WhatChangesUnderSuspendIsShownAndSoIsItsEnd) {
+  commit();
+  release("app", "chart: ../charts/app\nsuspend: true\nset: {a: 1}");
+  EXPECT_EQ(list_at(release_in(plan(), "app"), "objects").size(), 1U);
+  commit();
+  edit("releases/app.yaml", "suspend: true", "");
+  EXPECT_THAT(warning_codes_in(plan()), ElementsAre("not-compared"));
+}
+
+TEST_F(Base, ABaseThatDoesNotLoadIsAWarning) {
+  write("syncer.lock", "junk");
+  release("old", "chart: ../charts/app");
+  commit();
+  shell({"rm", "syncer.lock", "releases/old.yaml"});
+  EXPECT_THAT(warning_codes_in(plan()), ElementsAre("not-compared", "uninstall"));
+}
+
+TEST_F(Base, ANewReleaseIsCheckedAgainstUnchangedOnesOfItsChart) {
+  write("charts/app/templates/role.yaml",
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: fixed}}");
+  commit();
+  release("again", "chart: ../charts/app\nnamespace: other");
+  EXPECT_THAT(output({"plan", "--base=HEAD"}),
+              HasSubstr("/again: ClusterRole fixed also belongs to default/default/app"));
+}
+
+TEST_F(Base, ARandomFieldStillCountsAsAnEdit) {
+  write("charts/app/templates/job.yaml",
+        "{apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {template: {a: {{ randAlpha "
+        "9 }} }}}");
+  commit();
+  release("app", "chart: ../charts/app\nset: {a: 1}");
+  EXPECT_THAT(warning_codes_in(plan()), ElementsAre("immutable-field"));
+}
+
 TEST_F(Base, GoldenFiles) {
   const auto chart_at = [](const std::string& version, const std::string& app,
                            const std::string& field) {
@@ -197,32 +243,34 @@ std::vector<WarningCase> warning_cases() {
   const std::string shared =
       "---\n{name: s1, chart: {manifests: ../one.yaml}}\n---\n{name: s2, chart: {manifests: "
       "../one.yaml}";
-  return {{"Uninstall", "uninstall", manifest, old, "",
-           release("name: old, namespace: a, state: orphan")},
-          {"Rename", "rename", manifest, old, release("name: new, namespace: a"),
-           release("name: new, namespace: b")},
-          {"Move", "rename", manifest, old, release("name: old, namespace: b"),
-           old + "\n---\n" + release("name: old, namespace: b")},
-          deleted("PersistentVolumeClaim"),
-          deleted("CustomResourceDefinition"),
-          deleted("Namespace"),
-          edited("Deployment", "selector", "replicas"),
-          edited("StatefulSet", "volumeClaimTemplates", "replicas"),
-          edited("Job", "template", "parallelism"),
-          {"Major", "major-version", "charts/app/Chart.yaml", chart("1.9.0"), chart("2.0.0"),
-           chart("1.10.0")},
-          {"Downgrade", "downgrade", "charts/app/Chart.yaml", chart("1.10.0"), chart("1.9.0"),
-           chart("1.10.1")},
-          {"Shared", "shared-object", manifest, "", shared + "}", shared + ", namespace: other}"},
-          {"Unserved", "unserved-api", objects, "", object("CronJob", "", "batch/v1beta1"),
-           object("CronJob", "", "batch/v1")},
-          {"Crds", "crds-not-applied", "charts/app/crds/x.yaml", crd_text("example.com"),
-           crd_text("example.com", "other"), "# note\n" + crd_text("example.com")},
-          {"PruneHeld", "prune-held", manifest, release("name: old, protect: true"), "",
-           release("name: old")},
-          {"Typo", "values-typo", manifest, release("name: x, set: {replicaCuont: 1}"),
-           release("name: x, set: {replicacount: 1}"),
-           release("name: x, set: {replicaCuont: 2, labels.anything: 1, unrelated: 1}")}};
+  return {
+      {"Uninstall", "uninstall", manifest, old, "",
+       release("name: old, namespace: a, state: orphan")},
+      {"Rename", "rename", manifest, old, release("name: new, namespace: a"),
+       release("name: new, namespace: b")},
+      {"Move", "rename", manifest, old, release("name: old, namespace: b"),
+       old + "\n---\n" + release("name: old, namespace: b")},
+      deleted("PersistentVolumeClaim"),
+      deleted("CustomResourceDefinition"),
+      deleted("Namespace"),
+      edited("Deployment", "selector", "replicas"),
+      edited("StatefulSet", "volumeClaimTemplates", "replicas"),
+      edited("Job", "template", "parallelism"),
+      {"Major", "major-version", "charts/app/Chart.yaml", chart("1.9.0"), chart("2.0.0"),
+       chart("1.10.0")},
+      {"Downgrade", "downgrade", "charts/app/Chart.yaml", chart("1.10.0"), chart("1.9.0"),
+       chart("1.10.1")},
+      {"Shared", "shared-object", manifest, "", shared + "}", shared + ", namespace: other}"},
+      {"Unserved", "unserved-api", objects, "", object("CronJob", "", "batch/v1beta1"),
+       object("CronJob", "", "batch/v1")},
+      {"Crds", "crds-not-applied", "charts/app/crds/x.yaml", crd_text("example.com"),
+       crd_text("example.com", "other"), "# note\n" + crd_text("example.com")},
+      {"PruneHeld", "prune-held", manifest, release("name: old, protect: true"), "",
+       release("name: old")},
+      {"Typo", "values-typo", manifest, release("name: x, set: {replicaCuont: 1}"),
+       release("name: x, set: {replicacount: 1}"),
+       release(
+           "name: x, set: {replicaCuont: 2, replicaCount2: 1, labels.anything: 1, unrelated: 1}")}};
 }
 
 class Warning : public Base, public testing::WithParamInterface<WarningCase> {};

@@ -72,6 +72,25 @@ TEST_F(Prune, DataIsDeletedOnlyByStateAbsent) {
   EXPECT_TRUE(object("persistentvolumeclaims", "data").is_null());
 }
 
+TEST_F(Prune, AKeepPolicyCountsOnlyWhereHelmSeesIt) {
+  const std::string claim =
+      "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: {{ .Release.Name }}, "
+      "annotations: {helm.sh/resource-policy: keep}}, "
+      "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
+  write_chart("charts/kept", echo_chart("db", "1.0.0", {{"templates/claim.yaml", claim}}));
+  write_chart("charts/listed",
+              echo_chart("db", "1.0.0",
+                         {{"templates/claim.yaml",
+                           "{apiVersion: v1, kind: List, items: [" + claim + "]}"}}));
+  release("listed", "chart: ../charts/listed\nwait: false");
+  install_and_remove("chart: ../charts/kept\nwait: false");
+  remove("releases/listed.yaml");
+  EXPECT_THAT(decisions(apply(1)),
+              ElementsAre("keep none in-sync unchanged", "listed hold holds-data held",
+                          "old uninstall removed ok"));
+  EXPECT_FALSE(object("persistentvolumeclaims", "old").is_null());
+}
+
 TEST_F(Prune, NothingGoesInAFilteredRunOverTheLimitOrFromAnEmptyProject) {
   install_and_remove();
   commit();

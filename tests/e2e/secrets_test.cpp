@@ -142,6 +142,7 @@ TEST_F(Secrets, AMissingOneHoldsItsReleaseAndDependentsAndNothingElse) {
   kubectl({"create", "configmap", "settings", "--from-literal=values.yaml=from: configMap"});
   release("db", "values: [{secret: {name: missing, key: values.yaml}}]");
   release("api", "dependsOn: db");
+  release("sops", "values: {sops: ../missing.yaml}");
   release("env", "setSensitive: {a: {env: SYNCER_SECRET_UNSET}}");
   release("other",
           "values: [{configMap: {name: settings, key: values.yaml}}, {secret: {name: missing, key: "
@@ -149,7 +150,8 @@ TEST_F(Secrets, AMissingOneHoldsItsReleaseAndDependentsAndNothingElse) {
   const Json result = apply(1);
   EXPECT_THAT(decisions(result),
               UnorderedElementsAre("db hold unresolved held", "api install not-installed skipped",
-                                   "env hold unresolved held", "other install not-installed ok"));
+                                   "env hold unresolved held", "sops hold unresolved held",
+                                   "other install not-installed ok"));
   EXPECT_EQ(at(release_in(result, "db"), "error"),
             from_yaml("{file: releases/db.yaml, line: 3, column: 10, hint: 'create it, or correct "
                       "the reference', "
@@ -171,6 +173,47 @@ TEST_F(Secrets, ARepositoryReachesOnlyWhatIsAllowed) {
   shell({"ln", "-s", "../outside/file", "link"});
   release("app", "setFile: {a: ../link}");
   EXPECT_THAT(output({"validate"}, 1), HasSubstr("leads outside the repository"));
+  commit();
+  release("app", "setFile: {a: ../../repo/.git/config}");
+  EXPECT_THAT(output({"validate", "--allow-path=.."}, 1),
+              HasSubstr("leads outside the repository"));
+  write_chart("../chart", echo_chart("app", "1.0.0"));
+  shell({"ln", "-s", "../outside/file", "../chart/link"});
+  release("app", "chart: " + path("../chart"));
+  EXPECT_THAT(output({"validate", "--allow-path=../chart"}, 1),
+              HasSubstr("leads outside the repository"));
+  release("app", "chart: {git: 'file://localhost" + path("../outside") + "'}");
+  EXPECT_THAT(output({"lock", "--allow-path=."}, 1),
+              HasSubstr("neither a remote nor an absolute path"));
+}
+
+TEST_F(Secrets, ARepositorysPasswordComesFromASecret) {
+  const ChartServer charts(*this);
+  charts.publish("api", {"1.0.0"});
+  const WebServer server(behind_password("deploy", "s3cret", serve_files(path("../charts"))));
+  kubectl({"create", "namespace", space});
+  kubectl({"create", "secret", "generic", "login", "--from-literal=password=s3cret"});
+  project("stateNamespace: " + space + "\nrepositories: {acme: {url: '" + server.url +
+          "', username: deploy, password: {secret: {name: login, key: password}}}}");
+  release("api", "chart: acme/api");
+  EXPECT_THAT(decisions(apply()), ElementsAre("api install not-installed ok"));
+}
+
+TEST_F(Secrets, ASopsFileDoesNotChooseWhoGetsTheVaultToken) {
+  WebServer vault([](const Incoming&) { return http::Response{.status = 403}; });
+  environment["VAULT_TOKEN"] = "token";
+  write("secret.yaml",
+        "a: ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]\nsops:\n  mac: x\n  version: "
+        "3.9.0\n  lastmodified: '2026-01-01T00:00:00Z'\n"
+        "  hc_vault: [{vault_address: '" +
+            vault.url +
+            "', engine_path: a, key_name: b, created_at: '2026-01-01T00:00:00Z', enc: x}]");
+  release("app", "values: {sops: ../secret.yaml}");
+  output({"values", "app"}, 1);
+  EXPECT_THAT(vault.take_paths(), IsEmpty());
+  environment["VAULT_ADDR"] = vault.url;
+  output({"values", "app"}, 1);
+  EXPECT_THAT(vault.take_paths(), Not(IsEmpty()));
 }
 
 TEST_F(Secrets, StatusMasksAReleaseThatSyncerDoesNotOwn) {

@@ -82,6 +82,8 @@ TEST(Decide, DeclaredReleases) {
       {"keep busy!", [](World& w) { w.install("keep").status = "pending-upgrade"; }},
       {"keep suspended", [](World& w) { w.declare("keep").options.suspend = true; }},
       {"keep orphaned", [](World& w) { w.declare("keep").options.state = State::orphan; }},
+      {"keep orphaned",
+       [](World& w) { w.declare("keep").options = {.state = State::orphan, .suspend = true}; }},
       {"keep marked-absent", [](World& w) { w.declare("keep").options.state = State::absent; }},
       {"", [](World& w) { w.declare("never").options.state = State::absent; }},
       {"keep protected",
@@ -132,6 +134,27 @@ TEST(Decide, PruneGuards) {
   expect_decisions({
       {"old removed", [](World& w) { w.removed("old"); }},
       {"old protected", [](World& w) { w.removed("old").protect = true; }},
+      {"keep protected",
+       [](World& w) {
+         w.declare("keep").options.state = manifest::State::absent;
+         w.seen().record.releases["ns/keep"].protect = true;
+       }},
+      {"old prune-deferred!",
+       [](World& w) {
+         w.removed("old");
+         w.project.doubtful_placements["old"] = {};
+       }},
+      {"old prune-deferred!",
+       [](World& w) {
+         w.removed("old");
+         w.declare("keep").depends_on = {{.id = w.id("old"), .external = true}};
+       }},
+      {"keep suspended, old prune-deferred!",
+       [](World& w) {
+         w.removed("old");
+         w.declare("keep").options.suspend = true;
+         w.seen().record.releases["ns/keep"].depends_on = {"ns/old"};
+       }},
       {"old prune-off",
        [](World& w) {
          w.removed("old");
@@ -188,6 +211,32 @@ TEST(Decide, PruneGuards) {
       {"old removed", [](World& w) { moved(w, false); }},
       {"old prune-deferred!", [](World& w) { moved(w, fail("unreachable")); }},
   });
+}
+
+// A cycle would make a run wait for ever.
+TEST(Decide, NoMixOfStatesAndOldEdgesMakesACycle) {
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): failures must repeat
+  for (int round = 0; round < 500; ++round) {
+    World world;
+    for (unsigned number = 0; number < 6; ++number) {
+      const std::string name = std::to_string(number);
+      world.removed(name).depends_on = {"ns/" + std::to_string(random() % 6)};
+      if (random() % 4 == 0) {
+        continue;
+      }
+      world.seen().data.erase("ns/" + name);
+      manifest::Release& release = world.declare(name);
+      release.options.state = static_cast<manifest::State>(random() % 3);
+      const auto* needed = find_in(world.project.releases, World::id(std::to_string(random() % 6)));
+      if (needed != nullptr && needed != &release &&
+          (!release.is_present() || needed->options.state != manifest::State::absent)) {
+        release.depends_on = {{.id = needed->id}};
+      }
+    }
+    const auto plan = plan::decide(
+        {world.project, world.selection, world.desired, world.observed, world.choices});
+    ASSERT_THAT(manifest::order_nodes(plan.needs).cycles, IsEmpty()) << world.decide();
+  }
 }
 
 TEST(Scheduler, RespectsAnyGraphAndBlocksExactlyTheDependentsOfAFailure) {

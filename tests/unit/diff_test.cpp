@@ -42,6 +42,10 @@ TEST(Diff, NeverShowsASecretsData) {
   EXPECT_EQ(diff(before,
                  objects("Secret", "data: {same: c2FtZQ==, key: bmV3}\nstringData: {more: text}")),
             "~ data.key: changed (sensitive)\n+ stringData:\n+   more: (sensitive)");
+  EXPECT_THAT(
+      plan::Mask().text(
+          "Kind=Secret: errors:\n  .stringData.pin: got &value.valueUnstructured{Value:918273}"),
+      Not(HasSubstr("918273")));
   EXPECT_THAT(diff(before, {}), AllOf(HasSubstr("key: (sensitive)"), Not(HasSubstr("b2xk"))));
   EXPECT_THAT(
       plan::Mask().text(
@@ -62,6 +66,19 @@ TEST(Diff, ShowsOnlyHarmlessValuesOfASensitiveRelease) {
       "+ spec[\"(sensitive)\"]: (sensitive)\n~ spec.containers[main].args[0]: changed (sensitive)\n"
       "- spec.containers[main].image: a:1\n+ spec.containers[main].image: a:2\n- spec.replicas: "
       "1\n+ spec.replicas: 2");
+}
+
+TEST(Mask, AnOldValueIsSecretUnlessTheSameKeysWereSensitive) {
+  const plan::Desired now{.values = {.shown = {{"tag", "public"}, {"password", kMask}}}};
+  const auto shown = [&](const std::string& secret_keys) {
+    plan::Mask mask(true);
+    mask.learn_stored_values(
+        {{"tag", "earlier"}},
+        {.labels = state::to_labels({.sensitive = true, .secret_keys = secret_keys})}, &now);
+    return mask.harmless("app:earlier");
+  };
+  EXPECT_EQ(shown(now.values.secret_keys()), "app:earlier");
+  EXPECT_EQ(shown("other"), "app:(sensitive)");
 }
 
 TEST(Diff, UnstableOutputIsSetAsideAndARealChangeBesideItShows) {

@@ -144,6 +144,18 @@ TEST_F(Manifest, WarnsAboutLargeNumbersInFilesAndReusedValues) {
   EXPECT_THAT(project.warnings[1].message, HasSubstr("reuseValues keeps hand edits"));
 }
 
+TEST_F(Manifest, WarnsAboutKeysThatHaveNoEffect) {
+  const auto project = load(
+                           "name: a\nchart: acme/x\nrepository: acme\nkeyring: a.gpg\nvalues: "
+                           "{url: 'https://example.com', optional: true}")
+                           .value();
+  Strings messages;
+  std::ranges::transform(project.warnings, std::back_inserter(messages), &Error::message);
+  EXPECT_THAT(messages,
+              ElementsAre(HasSubstr("repository has no effect"), HasSubstr("keyring has no effect"),
+                          HasSubstr("cannot be optional")));
+}
+
 TEST(Selector, MatchesLikeKubernetes) {
   const StringMap labels = {{"tier", "prod"}, {"zone", "eu"}};
   for (const auto& [text, expected] : std::map<std::string, bool>{{"tier=prod", true},

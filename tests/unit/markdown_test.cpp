@@ -47,6 +47,22 @@ TEST(Markdown, KeepsEveryReleaseAndWarningOfALargeFleet) {
   }
 }
 
+TEST(Markdown, ManyWarningsOfOneKindMergeAndPushNoOtherOut) {
+  plan::Plan plan{
+      .steps = {upgrade("c", "noisy", Strings(9000, "+ ##[")), upgrade("c", "last", {})}};
+  const std::string long_message = std::string(2000, 'x') + " and the claim";
+  plan.steps[1].review.warnings = {{"deletes-data", long_message}};
+  EXPECT_THAT(report::plan_markdown(plan), HasSubstr(long_message));
+  for (int i = 0; i < 2000; ++i) {
+    plan.steps[0].review.warnings.push_back(
+        {"unserved-api", "object " + std::to_string(i) + " is not served"});
+  }
+  const std::string text = report::without_workflow_commands(report::plan_markdown(plan));
+  EXPECT_LE(text.size(), report::kGitHubCommentLimit);
+  EXPECT_THAT(text, AllOf(HasSubstr("**unserved-api**, 2000 times"),
+                          HasSubstr("`c/shop/last` **deletes-data**"), Not(HasSubstr("missing"))));
+}
+
 TEST(Markdown, ALongLineIsCutAroundItsChange) {
   const std::string start(900, 'x');
   EXPECT_THAT(report::plan_markdown(

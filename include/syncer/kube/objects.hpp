@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <map>
+#include <set>
 #include <string>
 
 #include "syncer/util/json.hpp"
@@ -14,6 +15,9 @@ struct ObjectKey {
   std::string namespace_name;  ///< Empty for an object that belongs to no namespace.
   std::string name;
   std::string group;
+  /// When it runs, such as "pre-install,pre-upgrade", if it is one of helm's hooks. A hook may
+  /// share its name with another hook, or with an ordinary object.
+  std::string hook_events;
 
   auto operator<=>(const ObjectKey&) const = default;
 };
@@ -26,6 +30,10 @@ using Objects = std::map<ObjectKey, Json>;
 /// The objects of a manifest, with Lists unpacked. One that names no namespace is keyed by
 /// `default_namespace`, unless its kind has none. Errors never quote the text.
 [[nodiscard]] Result<Objects> parse_objects(std::string_view manifest,
-                                            const std::string& default_namespace);
+                                            const std::string& default_namespace,
+                                            std::set<ObjectKey>* from_lists = nullptr);
+
+/// True if the object asks helm not to delete it.
+[[nodiscard]] bool has_keep_policy(const Json& object);
 
 }  // namespace syncer::kube

@@ -33,8 +33,9 @@ using Lock = std::map<std::string, Entry>;
 [[nodiscard]] bool has_conflict_markers(const std::string& text);
 /// A conflicted file as the current branch had it.
 [[nodiscard]] std::string our_side(const std::string& text);
+[[nodiscard]] std::string their_side(const std::string& text);
 /// Reads both sides of a conflicted file. For each release it keeps the pin that fits the
-/// manifest, and the higher version if both do.
+/// manifest. If both do, it keeps the one that moved, if the file tells, and else the higher.
 [[nodiscard]] Result<Lock> parse_conflicted(const std::string& text, const std::string& file,
                                             const manifest::Project& project);
 

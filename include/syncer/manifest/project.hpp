@@ -41,6 +41,8 @@ struct Project {
   Errors warnings;
   /// The warnings that every plan repeats, since a mistyped selector removes releases.
   Errors empty_selectors;
+  /// By release name: those whose `clusters` has such a selector.
+  std::map<std::string, Error> doubtful_placements;
 
   [[nodiscard]] const Cluster* find_cluster(const std::string& cluster_name) const;
 };

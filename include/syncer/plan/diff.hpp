@@ -8,6 +8,9 @@ namespace syncer::plan {
 /// Stands for output that differs on every render.
 inline constexpr const char* kUnstable = "(differs on every render)";
 
+/// Whether a field changes, as one that differs on every render always does.
+[[nodiscard]] bool will_change(const Json& before, const Json& after);
+
 struct DiffContext {
   const Mask& mask;
   /// Old and new spellings of the chart's version and app version.

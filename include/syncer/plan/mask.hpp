@@ -3,6 +3,7 @@
 #include "syncer/chart/archive.hpp"
 #include "syncer/kube/objects.hpp"
 #include "syncer/plan/desired.hpp"
+#include "syncer/state/marks.hpp"
 #include "syncer/util/redact.hpp"
 
 namespace syncer::plan {
@@ -18,8 +19,9 @@ class Mask {
   /// Tells what is secret and what is public in a release's inputs.
   void learn(const ReleaseId& id, const Desired* desired);
   void learn_chart(const chart::Files& files);
-  /// Stored values count as secret, unless the present values have the same key in the clear.
-  void learn_stored_values(const Json& stored, const Desired* desired);
+  /// A revision's values count as secret, unless the present values show that they were not.
+  void learn_stored_values(const Json& stored, const helm::Revision& revision,
+                           const Desired* desired);
   /// The data of rendered Secrets, which notes and values could repeat.
   void learn_secrets(const kube::Objects& objects);
 

@@ -28,7 +28,4 @@ class Session;
 /// Reads the selected clusters, in parallel.
 [[nodiscard]] Observations observe(Session& session);
 
-/// The PersistentVolumeClaims, CRDs and Namespaces that go when these objects are deleted by helm.
-[[nodiscard]] Strings data_lost_with(const kube::Objects& objects);
-
 }  // namespace syncer::plan

@@ -13,7 +13,13 @@ struct Rendering {
   kube::Objects objects;
   kube::Objects hooks;
   kube::Objects crds;
+  std::set<kube::ObjectKey> from_lists;
 };
+
+/// The PersistentVolumeClaims, CRDs and Namespaces that an uninstall of this would delete.
+[[nodiscard]] Strings data_lost_by_uninstall(const Rendering& rendering);
+/// Those that go when an upgrade drops these objects.
+[[nodiscard]] Strings data_lost_with(const kube::Objects& objects);
 
 /// Reads what helm stored for a revision. Only the top chart's `crds/` are in it.
 [[nodiscard]] Result<Rendering> from_record(const Json& record);
@@ -62,7 +68,5 @@ class Renderer {
 [[nodiscard]] std::string object_text(const Json& object);
 
 [[nodiscard]] ChartSummary summary_of(const chart::Pin& pin);
-/// When a hook runs, such as "pre-install,pre-upgrade"; empty for any other object.
-[[nodiscard]] std::string hook_events(const Json& object);
 
 }  // namespace syncer::plan

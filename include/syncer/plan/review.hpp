@@ -22,7 +22,7 @@ struct ObjectChange {
   Strings diff;
   /// The lines for labels that only follow the chart's version.
   Strings version_labels;
-  bool restarts_pods = false;
+
   std::string events;  ///< When a hook runs.
 };
 
@@ -50,6 +50,8 @@ struct Review {
   std::vector<ObjectChange> objects;
   std::vector<ObjectChange> hooks;
   std::vector<ObjectChange> crds;
+  /// The workloads whose pod template changes.
+  Strings restarts;
   /// Objects and fields that differ on every render.
   Strings unstable;
   /// The change in values, where the objects do not tell it.

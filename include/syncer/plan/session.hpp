@@ -38,6 +38,8 @@ class Session {
 
   /// Resolves the selected releases, reads their secrets and computes their fingerprints, once.
   const DesiredReleases& desired();
+  /// Under --locked, the error for pins that no release needs.
+  [[nodiscard]] std::optional<Error> dead_pins() const;
   /// Reads the layers of a release that the repository does not hold in the clear.
   [[nodiscard]] values::LayerReader layer_reader(const ReleaseId& id, const StringMap& url_digests);
   /// Fetches the chart, and gathers what else helm needs.

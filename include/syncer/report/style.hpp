@@ -19,6 +19,10 @@ struct Style {
 /// Aligned columns. The first row is the heading.
 [[nodiscard]] std::string table(const std::vector<Strings>& rows, const Style& style);
 
+/// GitHub's runner obeys any line that starts with "::" or holds "##[", and a chart can write such
+/// lines. This breaks them with a zero-width space.
+[[nodiscard]] std::string without_workflow_commands(const std::string& text);
+
 /// "from → to"; one of them alone if they are the same or the other is empty.
 [[nodiscard]] std::string arrow(const std::string& from, const std::string& to);
 

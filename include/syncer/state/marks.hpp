@@ -21,6 +21,8 @@ struct Marks {
   /// different number gives away an upgrade or rollback by hand.
   int revision = 0;
   bool sensitive = false;
+  /// A hash of which values were sensitive; "unknown" if any may have been.
+  std::string secret_keys = "unknown";
   /// The revision whose health check and tests passed.
   int verified = 0;
 };

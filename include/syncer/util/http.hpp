@@ -44,6 +44,8 @@ struct Response {
   Headers headers;  ///< Names are in lower case.
   std::string body;
 
+  std::string url;  ///< Who answered, after redirects.
+
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
   [[nodiscard]] std::string header(const std::string& name) const;
 };

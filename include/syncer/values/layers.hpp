@@ -24,6 +24,8 @@ struct Layer {
   ObjectRef object;  ///< secret and config_map.
   SecretRef secret;  ///< set_sensitive.
   bool optional = false;
+  /// Why a SOPS file cannot be read. Like any missing secret, that holds one release alone.
+  std::optional<Error> fault;
 
   [[nodiscard]] bool is_sensitive() const {
     return kind == Kind::sops || kind == Kind::secret || kind == Kind::set_sensitive;
@@ -43,6 +45,9 @@ struct Composed {
   Strings secrets;
   /// For each layer left unread, its label and a hash of what the repository says about it.
   StringMap unread;
+
+  /// A short hash of which keys are sensitive, and not of their values.
+  [[nodiscard]] std::string secret_keys() const;
 };
 
 /// Merges the layers. Placeholders stand in for those left unread, as far as their keys are known.
