@@ -86,7 +86,7 @@ std::optional<Error> missing_dependency(const Situation& situation,
 void recall(Step& step, const state::Tracked& recorded) {
   const StringMap& written = step.release->written_options;
   state::Tracked& tracked = step.tracked;
-  tracked.protect = written.contains("protect") ? tracked.protect : recorded.protect;
+  tracked.protect = tracked.protect || (recorded.protect && !written.contains("protect"));
   tracked.keep_history =
       written.contains("keepHistory") ? tracked.keep_history : recorded.keep_history;
   tracked.hooks = written.contains("hooks") ? tracked.hooks : recorded.hooks;

@@ -65,7 +65,8 @@ void expect_decisions(const std::vector<Case>& cases) {
   for (int number = 0; const auto& [expected, arrange] : cases) {
     World world;
     arrange(world);
-    EXPECT_EQ(world.decide(), expected) << "case " << number++;
+    ++number;
+    EXPECT_EQ(world.decide(), expected) << "case " << number;
   }
 }
 
