@@ -57,7 +57,7 @@ Result<std::string> RegistrySession::answer(const std::string& challenge,
   const RegistryLogin user = login_.password.empty() ? TRY(stored_login(host_))
                                                      : RegistryLogin{.username = login_.username,
                                                                      .password = login_.password};
-  const std::string basic =
+  std::string basic =
       user.password.empty() ? "" : http::basic_authorization(user.username, user.password);
   if (!lower(challenge).starts_with("bearer")) {
     return basic;

@@ -101,7 +101,7 @@ Result<std::string> Web::get(const Login& login, const std::string& url) const {
 }
 
 Result<std::string> Web::mirror(const Login& login, const std::string& url) const {
-  const std::string path = cache.path("indexes", url);
+  std::string path = cache.path("indexes", url);
   if (offline) {
     return path_exists(path) ? Result<std::string>(path) : not_cached(display_url(url));
   }

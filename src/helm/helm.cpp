@@ -71,7 +71,7 @@ Result<> add_post_renderer(Command& command, const Input& input, const std::stri
 // Returns the archive's path.
 Result<std::string> lay_out_chart(Command& command, const Input& input,
                                   const std::string& directory) {
-  const std::string archive = directory + "/chart/" + input.package.file_name;
+  std::string archive = directory + "/chart/" + input.package.file_name;
   TRY(write_file(archive, input.package.archive));
   if (input.verify) {
     TRY(write_file(archive + ".prov", input.package.provenance));

@@ -108,7 +108,10 @@ void settle_names(kube::Objects& before, kube::Objects& after, kube::Objects& ag
       return found == objects.end() ? kube::Objects::node_type() : objects.extract(found);
     };
     auto twin = take_match(again, key.name.substr(0, key.name.rfind('-') + 1));
-    if (!twin && !(twin = take_match(again, ""))) {
+    if (!twin) {
+      twin = take_match(again, "");
+    }
+    if (!twin) {
       continue;
     }
     kube::ObjectKey common = key;

@@ -77,7 +77,8 @@ Result<> assign(Json& root, const Path& path, Json value) {
     const auto* key = std::get_if<std::string>(&step);
     if (key != nullptr ? !here->is_object() : !here->is_array()) {
       // helm replaces any list item with a map, but only a null item with a list.
-      if (!is_new && !(in_list && (key != nullptr || here->is_null()))) {
+      const bool replaceable = in_list && (key != nullptr || here->is_null());
+      if (!is_new && !replaceable) {
         return fail("cannot set " + quote(to_string(path)) + ": " + quote(to_string(walked)) +
                         " is not a " + (key != nullptr ? "map" : "list"),
                     "an earlier value gave it another type; set the whole of it instead");

@@ -208,9 +208,8 @@ struct WarningCase {
   std::string near;
 };
 
-void PrintTo(const WarningCase& example,
-             std::ostream* out) {  // NOLINT(readability-identifier-naming)
-  *out << example.name;
+std::ostream& operator<<(std::ostream& out, const WarningCase& example) {
+  return out << example.name;
 }
 
 std::vector<WarningCase> warning_cases() {

@@ -50,8 +50,8 @@ class BothHelms : public ClusterTest, public testing::WithParamInterface<int> {
   BothHelms() : ClusterTest(GetParam()) {}
 };
 
-#define WITH_BOTH_HELMS(suite) \
-  using suite = BothHelms;     \
+#define WITH_BOTH_HELMS(suite)       \
+  class suite : public BothHelms {}; \
   INSTANTIATE_TEST_SUITE_P(Helm, suite, testing::Values(3, 4), testing::PrintToStringParamName())
 
 }  // namespace syncer::test
