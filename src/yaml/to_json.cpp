@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "syncer/util/encoding.hpp"
 #include "syncer/yaml/node.hpp"
@@ -57,6 +58,21 @@ std::string float_key(double number) {
   }
 }
 
+// Helm never converts a value that a later key overrides, so infinity or a null key may hide there.
+// A list or a map as a key fails earlier, while it parses.
+Result<> check_overridden(const Node& node) {
+  for (const auto& item : node.items) {
+    TRY(check_overridden(item));
+  }
+  for (const auto& entry : node.entries) {
+    if (!entry.key.is_scalar()) {
+      TRY(key_text(entry.key));
+    }
+    TRY(check_overridden(entry.value));
+  }
+  return {};
+}
+
 }  // namespace
 
 bool Node::is_null() const {
@@ -86,9 +102,13 @@ Result<Json> to_json(const Node& node) {
   }
   if (node.is_map()) {
     Json map = Json::object();
-    for (const auto& entry : node.entries) {
+    for (const auto& entry : node.entries | std::views::reverse) {
       const std::string key = TRY(key_text(entry.key));
-      map[key] = TRY(to_json(entry.value));
+      if (map.contains(key)) {
+        TRY(check_overridden(entry.value));
+      } else {
+        map[key] = TRY(to_json(entry.value));
+      }
     }
     return map;
   }

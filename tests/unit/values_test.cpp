@@ -15,6 +15,7 @@ TEST(Yaml, TypesScalarsAsHelmDoes) {
       {"~", "null"},
       {"0755", "493"},
       {"0o755", "493"},
+      {"{a: [.nan, {~: 1}], a: 1}", R"({"a": 1})"},
       {"008", "8"},
       {"0x1F", "31"},
       {"0b11", "3"},
@@ -41,6 +42,7 @@ TEST(Yaml, ErrorsHaveAPlace) {
       {"a:\n\t- b", "f:2:1: error: invalid YAML"},
       {"a: &base 1\nb: *bsae",
        "f:2:4: error: unknown anchor \"bsae\"\n  hint: did you mean \"base\"?"},
+      {"a: {[x]: 1}\na: 2", "f:1:5: error: a key cannot be null, a list or a map"},
       {"a: 1\n~: 2", "f:2:1: error: a key cannot be null"},
       {"a: 1\nb: \xff", "f:2:4: error: invalid YAML"},
       {std::string(300, '['), "nested more than 200 levels"}};
