@@ -31,8 +31,9 @@ std::string objects_cell(const plan::Step& step) {
       parts.push_back(std::to_string(count) + words);
     }
   }
-  if (const auto count =
-          std::ranges::count(step.review.objects, Strings{}, &plan::ObjectChange::diff)) {
+  if (const auto count = std::ranges::count_if(step.review.objects, [&](const auto& object) {
+        return changes_only_labels(step.review, object);
+      })) {
     parts.push_back(std::to_string(count) + " in labels only");
   }
   if (!step.review.unstable.empty() && step.action() == plan::Action::upgrade) {

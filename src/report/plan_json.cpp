@@ -29,7 +29,7 @@ std::string as_text(const Strings& lines) {
   return lines.empty() ? "" : join(lines, "\n") + "\n";
 }
 
-Json objects_json(const std::vector<plan::ObjectChange>& objects) {
+Json objects_json(const plan::Review& review, const std::vector<plan::ObjectChange>& objects) {
   Json list = Json::array();
   for (const auto& object : objects) {
     Json json = {{"kind", object.key.kind},
@@ -37,7 +37,7 @@ Json objects_json(const std::vector<plan::ObjectChange>& objects) {
                  {"name", object.key.name},
                  {"change", object.change},
                  {"diff", as_text(object.diff) + as_text(object.version_labels)}};
-    if (object.diff.empty() && !object.version_labels.empty()) {
+    if (changes_only_labels(review, object)) {
       json["versionLabelsOnly"] = true;
     }
     if (!object.events.empty()) {
@@ -71,9 +71,9 @@ Json step_json(const plan::Step& step) {
   for (const auto& image : review.images) {
     json["images"].push_back({{"from", or_null(image.from)}, {"to", or_null(image.to)}});
   }
-  json.update({{"objects", objects_json(review.objects)},
-               {"hooks", objects_json(review.hooks)},
-               {"crds", objects_json(review.crds)},
+  json.update({{"objects", objects_json(review, review.objects)},
+               {"hooks", objects_json(review, review.hooks)},
+               {"crds", objects_json(review, review.crds)},
                {"unstable", review.unstable},
                {"valuesDiff", as_text(review.values)},
                {"notes", review.notes}});

@@ -101,6 +101,13 @@ std::string sign_of(const plan::ObjectChange& object) {
   return signs.at(object.change);
 }
 
+bool changes_only_labels(const plan::Review& review, const plan::ObjectChange& object) {
+  return object.diff.empty() && !object.version_labels.empty() &&
+         std::ranges::none_of(review.unstable, [&](const std::string& line) {
+           return line.starts_with(to_string(object.key) + ":");
+         });
+}
+
 std::vector<Section> sections(const plan::Review& review) {
   std::vector<Section> all;
   // The whole text of what goes away, or of a new CRD, tells a reader nothing that its name does

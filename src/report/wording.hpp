@@ -18,6 +18,10 @@ namespace syncer::report {
 /// "+", "-", "~" or "=".
 [[nodiscard]] std::string sign_of(const plan::ObjectChange& object);
 
+/// Nothing of the object changes but its version labels, and none of it differs on every render.
+[[nodiscard]] bool changes_only_labels(const plan::Review& review,
+                                       const plan::ObjectChange& object);
+
 /// A titled part of a release's changes.
 struct Section {
   std::string sign;

@@ -63,6 +63,15 @@ TEST(Markdown, ManyWarningsOfOneKindMergeAndPushNoOtherOut) {
                           HasSubstr("`c/shop/last` **deletes-data**"), Not(HasSubstr("missing"))));
 }
 
+TEST(Markdown, AnObjectThatIsRewrittenDoesNotCountAsLabelsOnly) {
+  plan::Plan plan{.steps = {upgrade("c", "api", {})}};
+  plan.steps[0].review.objects[0].version_labels = {"+ label"};
+  EXPECT_THAT(report::plan_markdown(plan), HasSubstr("| 1 in labels only |"));
+  plan.steps[0].review.unstable = {"ConfigMap shop/api: data.id"};
+  EXPECT_THAT(report::plan_markdown(plan), HasSubstr("| 1 rewritten each time |"));
+  EXPECT_THAT(dump(report::plan_json(plan)), Not(HasSubstr("versionLabelsOnly")));
+}
+
 TEST(Markdown, ALongLineIsCutAroundItsChange) {
   const std::string start(900, 'x');
   EXPECT_THAT(report::plan_markdown(
