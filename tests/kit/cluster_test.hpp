@@ -50,8 +50,10 @@ class BothHelms : public ClusterTest, public testing::WithParamInterface<int> {
   BothHelms() : ClusterTest(GetParam()) {}
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class
 #define WITH_BOTH_HELMS(suite)       \
   class suite : public BothHelms {}; \
   INSTANTIATE_TEST_SUITE_P(Helm, suite, testing::Values(3, 4), testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace syncer::test
