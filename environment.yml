@@ -11,6 +11,7 @@ dependencies:
   - ccache
   - mold
   - pkg-config
+  - patchelf
   # Libraries
   - libgit2=1.9
   - yaml=0.2
@@ -19,7 +20,7 @@ dependencies:
   - cli11=2
   - spdlog=1
   - fmt
-  - cpp-httplib
+  - cpp-httplib=0.43
   - libcurl=8
   - openssl=3
   - libarchive=3
@@ -36,8 +37,11 @@ dependencies:
   - helmfile
   - age
   - check-jsonschema
+  - python=3
   # Lint. Without clang itself, clang-tidy finds no stddef.h.
   - clang=22
   - clang-tools=22
   - shellcheck
   - actionlint
+  - ruff
+  - mypy

@@ -2,7 +2,8 @@
 # Unpacks the Debian packages that some tests run. Nothing is installed, so no service starts and
 # no root is needed. Source it after environment.sh; it exports SYNCER_DEV_DEBIAN.
 
-DEBIAN_PACKAGES=(docker-registry openssh-server openssh-client gpg gpg-agent gpgconf libnss-wrapper)
+DEBIAN_PACKAGES=(docker-registry openssh-server openssh-client gpg gpg-agent gpgconf libnss-wrapper
+  chromium chromium-driver fonts-dejavu-core prometheus)
 SYNCER_DEV_DEBIAN=$SYNCER_DEV_HOME/debian-$(sha256sum <<<"${DEBIAN_PACKAGES[*]}" | cut -c1-12)
 export SYNCER_DEV_DEBIAN
 
