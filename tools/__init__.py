@@ -1,0 +1,1 @@
+"""Development tools that drive the built program from outside."""

@@ -1,0 +1,1 @@
+"""Runs agents through commits and faults, and checks what they did to the cluster."""
