@@ -4,9 +4,10 @@ import http.client
 import json
 import re
 import ssl
+import subprocess
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -77,12 +78,14 @@ class Cluster:
         return round(sum(map(float, re.findall(pattern, metrics, re.MULTILINE))))
 
 
-@contextmanager
-def control_plane(sandbox: Sandbox, *, node: bool) -> Iterator[Cluster]:
+def stop_control_plane(directory: Path) -> None:
+    """Takes the directory of its sandbox."""
+    subprocess.run([SCRIPT, "down", directory / "cluster"], check=True)
+
+
+def start_control_plane(sandbox: Sandbox, cleanup: ExitStack, *, node: bool) -> Cluster:
     """With `node`, syncer-lab marks workloads ready."""
-    directory = sandbox.directory / "cluster"
-    try:
-        sandbox.run(SCRIPT, "up", directory, *([sandbox.binaries / "syncer-lab"] if node else []))
-        yield Cluster(sandbox)
-    finally:
-        sandbox.run(SCRIPT, "down", directory)
+    cleanup.callback(stop_control_plane, sandbox.directory)
+    lab = [sandbox.binaries / "syncer-lab"] if node else []
+    sandbox.run(SCRIPT, "up", sandbox.directory / "cluster", *lab)
+    return Cluster(sandbox)

@@ -1,6 +1,7 @@
 """What /proc says about a process. One that has ended reads as empty."""
 
 import os
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -35,6 +36,12 @@ def proportional(pid: int) -> int:
 
 def private(pid: int) -> int:
     return sum(_number(pid, "smaps_rollup", f"Private_{key}") for key in ("Clean", "Dirty")) * 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    """Without its children's. The process must exist, if only as a zombie."""
+    # This is clock_getcpuclockid, which Python lacks; /proc counts only hundredths of a second.
+    return time.clock_gettime((~pid << 3) | 2)
 
 
 def threads(pid: int) -> int:

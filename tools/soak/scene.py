@@ -1,10 +1,10 @@
 """What both kinds of run start with."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from tools.lab.cluster import Cluster, control_plane
+from tools.lab.cluster import Cluster, start_control_plane
 from tools.lab.git_server import GitServer, git_server
 from tools.lab.helm_spy import HelmSpy
 from tools.lab.repository import Repository
@@ -34,8 +34,7 @@ def set_scene(sandbox: Sandbox, story: Story, helm: str) -> Iterator[Scene]:
     spy = HelmSpy(sandbox.directory / "helm", helm)
     repository = Repository(sandbox)
     author = Author(repository, story, journal)
-    with (
-        control_plane(sandbox, node=True) as cluster,
-        git_server(sandbox, repository.remote) as git,
-    ):
+    with ExitStack() as cleanup:
+        cluster = start_control_plane(sandbox, cleanup, node=True)
+        git = cleanup.enter_context(git_server(sandbox, repository.remote))
         yield Scene(sandbox, cluster, git, spy, author, journal)

@@ -1,0 +1,25 @@
+"""The cases, in the order of the results."""
+
+from collections.abc import Callable
+
+from tools.bench.bench import Bench
+from tools.bench.cases import agent, drift, graph, install, lock, plan, scale, sync
+from tools.bench.row import Row
+
+CASES: dict[str, Callable[[Bench], list[Row]]] = {
+    "noop": sync.against_helmfile,
+    "list": sync.against_bare_list,
+    "cold": sync.with_empty_cache,
+    "plan": plan.run,
+    "install": install.run,
+    "webhook": agent.webhook,
+    "lock": lock.run,
+    "rest": agent.at_rest,
+    "drift": drift.run,
+    "scale": scale.ten_times_the_releases,
+    "revisions": scale.ten_revisions,
+    "graph": graph.run,
+}
+
+# These run first, so that the shared cluster is not up beside their own, taking CPU from them.
+ON_THEIR_OWN = ("plan", "lock", "graph", "scale", "revisions", "install")

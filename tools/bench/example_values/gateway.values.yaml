@@ -1,0 +1,1 @@
+className: RELEASE_NAME # an IngressClass belongs to the whole cluster

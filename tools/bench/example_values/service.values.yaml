@@ -1,0 +1,1 @@
+image: {repository: registry.example.com/service, tag: 1.0.0}

@@ -1,0 +1,76 @@
+"""The releases, and the files that declare them. No I/O happens here."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tools.bench.charts import Chart
+
+NAMESPACES = tuple(f"bench-{number:02}" for number in range(20))
+
+
+@dataclass(frozen=True)
+class Release:
+    name: str
+    """All are of one length, so a chart that shortens names shortens them all alike."""
+    namespace: str
+    chart: Chart
+    model: str
+    """The release whose values it has: itself, unless its record is a copy of that one's."""
+
+    @property
+    def values_path(self) -> str:
+        return f"values/{self.name}.yaml"
+
+    def values(self, edition: int = 0) -> str:
+        annotations = {"bench/release": self.model, "bench/edition": str(edition)}
+        own = self.chart.values.replace("RELEASE_NAME", self.model)
+        return f"# For {self.name}\npodAnnotations: {json.dumps(annotations)}\n{own}"
+
+    def declaration(self, values_prefix: str) -> dict[str, object]:
+        """The keys that syncer and helmfile share."""
+        return {
+            "name": self.name,
+            "namespace": self.namespace,
+            "chart": f"bench/{self.chart.name}",
+            "version": f"^{self.chart.version}",
+            "values": [values_prefix + self.values_path],
+        }
+
+
+def make_fleet(charts: Sequence[Chart], count: int, *, copies: bool) -> list[Release]:
+    """With `copies`, the first release of each chart is the model of the others."""
+    return [
+        Release(
+            name=f"rel-{index:05}",
+            namespace=NAMESPACES[index % len(NAMESPACES)],
+            chart=charts[index % len(charts)],
+            model=f"rel-{index % len(charts) if copies else index:05}",
+        )
+        for index in range(count)
+    ]
+
+
+def as_yaml(fields: dict[str, object]) -> str:
+    return "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items())
+
+
+def project_files(fleet: Sequence[Release], url: str) -> dict[str, str]:
+    # No hook could finish: the stand-in for a node would cost more CPU than what is measured.
+    defaults = {"wait": False, "hooks": False}
+    project = {"version": 1, "name": "bench", "defaults": defaults, "repositories": {"bench": url}}
+    files = {"syncer.yaml": as_yaml(project)}
+    for release in fleet:
+        files[f"releases/{release.name}.yaml"] = as_yaml(release.declaration("../"))
+        files[release.values_path] = release.values()
+    return files
+
+
+def helmfile(fleet: Sequence[Release], url: str, values_prefix: str) -> str:
+    return as_yaml(
+        {
+            "repositories": [{"name": "bench", "url": url}],
+            "helmDefaults": {"wait": False},
+            "releases": [release.declaration(values_prefix) for release in fleet],
+        }
+    )

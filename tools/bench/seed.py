@@ -1,0 +1,96 @@
+"""Fills a cluster quickly, by copying releases that helm really installed.
+
+A fingerprint covers the chart and the values but not the name, so it holds for a copy too.
+"""
+
+import json
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from tools.bench.fleet import NAMESPACES, Release
+from tools.lab.cluster import Cluster, Json
+from tools.lab.records import record_in, secret_data
+from tools.lab.sandbox import Sandbox
+
+
+def _secrets_path(namespace: str) -> str:
+    return f"/api/v1/namespaces/{namespace}/secrets"
+
+
+class Model:
+    """An installed release, as the cluster holds it."""
+
+    def __init__(self, cluster: Cluster, release: Release) -> None:
+        self._release = release
+        selector = f"owner=helm,status=deployed,name={release.name}"
+        (self._secret,) = cluster.items(_secrets_path(release.namespace), selector)
+        self._record = record_in(self._secret)
+
+    def renamed(self, value: object, copy: Release) -> Any:
+        text = json.dumps(value).replace(self._release.name, copy.name)
+        return json.loads(text.replace(self._release.namespace, copy.namespace))
+
+    def secret_for(self, copy: Release, revision: int, status: str) -> Json:
+        keys = self._record.keys() - {"chart", "config"}
+        record = self._record | self.renamed({key: self._record[key] for key in keys}, copy)
+        record["version"], record["info"]["status"] = revision, status
+        labels = self._secret["metadata"]["labels"] | {"name": copy.name, "status": status}
+        for key in ("version", "syncer/revision", "syncer/verified"):
+            if labels.get(key) == str(self._record["version"]):
+                labels[key] = str(revision)
+        name = f"sh.helm.release.v1.{copy.name}.v{revision}"
+        about = {"name": name, "labels": labels}
+        return {"metadata": about, "type": self._secret["type"], "data": secret_data(record)}
+
+    def objects(self, sandbox: Sandbox) -> list[Json]:
+        """Those of its manifest, with the marks that helm adds."""
+        release = self._release
+        # Python's own library reads no YAML.
+        convert = ("kubectl", "label", "--local", "--overwrite", "--output=json", "--filename=-")
+        label = "app.kubernetes.io/managed-by=Helm"
+        rest = sandbox.run(*convert, label, stdin=self._record["manifest"]).strip()
+        objects: list[Json] = []
+        while rest:
+            found, end = json.JSONDecoder().raw_decode(rest)
+            objects += found["items"] if found["kind"] == "List" else [found]
+            rest = rest[end:].lstrip()
+        for about in (each["metadata"] for each in objects):
+            about["namespace"] = about.get("namespace") or release.namespace
+            about["annotations"] = (about.get("annotations") or {}) | {
+                "meta.helm.sh/release-name": release.name,
+                "meta.helm.sh/release-namespace": release.namespace,
+            }
+        return objects
+
+
+def write_records(
+    cluster: Cluster, models: dict[str, Model], copies: Sequence[Release], revisions: int = 1
+) -> None:
+    def write(copy: Release) -> None:
+        for revision in range(1, revisions + 1):
+            status = "deployed" if revision == revisions else "superseded"
+            secret = models[copy.model].secret_for(copy, revision, status)
+            cluster.send("POST", _secrets_path(copy.namespace), secret)
+
+    pool = ThreadPoolExecutor(4)
+    try:
+        list(pool.map(write, copies))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def write_objects(sandbox: Sandbox, models: dict[str, Model], copies: Sequence[Release]) -> None:
+    objects = {name: model.objects(sandbox) for name, model in models.items()}
+    items = [
+        item for copy in copies for item in models[copy.model].renamed(objects[copy.model], copy)
+    ]
+    if items:
+        apply = ("kubectl", "apply", "--server-side", "--field-manager=helm", "--validate=false")
+        listed = {"apiVersion": "v1", "kind": "List", "items": items}
+        sandbox.run(*apply, "--filename=-", stdin=json.dumps(listed))
+
+
+def delete_records(cluster: Cluster) -> None:
+    for namespace in NAMESPACES:
+        cluster.send("DELETE", f"{_secrets_path(namespace)}?labelSelector=owner%3Dhelm")
