@@ -10,6 +10,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 option(SYNCER_WERROR "Treat compiler warnings as errors" OFF)
 option(SYNCER_TESTS "Build the tests and the lab tool" ON)
 
+set(SYNCER_COMMIT "" CACHE STRING "The commit that --version names, for a build outside git")
+
 include(cmake/Dependencies.cmake)
 include(cmake/Module.cmake)
 

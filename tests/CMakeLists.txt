@@ -10,7 +10,7 @@ target_link_libraries(syncer-lab PRIVATE lab httplib::httplib)
 
 file(GLOB kit_sources CONFIGURE_DEPENDS kit/*.cpp)
 add_library(kit STATIC ${kit_sources})
-target_link_libraries(kit PUBLIC lab syncer_report GTest::gmock PRIVATE httplib::httplib)
+target_link_libraries(kit PUBLIC lab syncer_agent GTest::gmock PRIVATE httplib::httplib)
 # Optimising tests costs more time than it saves.
 target_compile_options(kit PUBLIC -O0)
 set_source_files_properties(kit/paths.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -1,140 +1,235 @@
 #include "syncer/agent/agent.hpp"
 
-#include "syncer/report/plan.hpp"
+#include <malloc.h>
+
+#include <random>
+
 #include "syncer/report/progress.hpp"
 #include "syncer/util/shutdown.hpp"
 
 namespace syncer::agent {
+namespace {
 
-Agent::Agent(Origin origin, plan::Settings settings)
-    : origin_(std::move(origin)),
-      settings_(std::move(settings)),
-      status_({{"version", 1},
-               {"state", "starting"},
-               {"commit", nullptr},
-               {"appliedCommit", nullptr},
-               {"lastSync", nullptr},
-               {"error", nullptr},
-               {"errors", Json::array()},
-               {"releases", Json::array()}}) {}
+constexpr Duration kLongestSleep(100);
+constexpr Duration kLookAtLeaseEvery(1000);
 
-void Agent::run(Duration interval) {
-  while (!stop_requested()) {
-    sync();
-    sleep_unless_stopped(interval);
-  }
+// Up to a tenth early, so that agents that started together do not all ask git together.
+Duration with_jitter(Duration interval) {
+  std::random_device chance;
+  return interval -
+         Duration(std::uniform_int_distribution<Duration::rep>(0, interval.count() / 10)(chance));
 }
 
-Json Agent::status() const {
-  const std::scoped_lock guard(mutex_);
-  return status_;
-}
-
-Json Agent::lock() const {
-  const std::scoped_lock guard(mutex_);
-  return lock_;
-}
-
-bool Agent::is_ready() const {
-  const std::scoped_lock guard(mutex_);
-  return text_at(status_, "state") != "starting";
-}
-
-void Agent::update(const Json& fields) {
-  const std::scoped_lock guard(mutex_);
-  status_.update(fields);
-}
-
-void Agent::sync() {
-  Pulled pulled = pull(origin_, settings_);
-  const std::string& commit = pulled.commit.commit;
-  const bool is_new = !commit.empty() && commit != text_at(status(), "commit");
-  if (is_new) {
-    log::info("commit " + commit.substr(0, 12) + ": " + pulled.commit.subject,
-              {{"commit", commit}});
-    logged_.clear();
-  }
-  if (!pulled.planned) {
-    Strings complaints;
-    for (const auto& error : pulled.planned.error()) {
-      complaints.push_back(to_string(error));
-    }
-    finish(commit, "error", pulled.planned.error(), complaints);
-    return;
-  }
-  if (is_new) {
-    report::log_warnings(pulled.planned->plan, {{"commit", commit}});
-  }
-  apply(*pulled.planned, commit);
-}
-
-void Agent::apply(plan::Planned& planned, const std::string& commit) {
-  const plan::Plan& plan = planned.plan;
-  const auto releases_json = [&](const apply::Outcomes& outcomes) {
-    Json releases = Json::array();
-    for (std::size_t i = 0; i < outcomes.size(); ++i) {
-      releases.push_back(report::public_release_json(plan.steps[i], outcomes[i]));
-    }
-    return releases;
-  };
-  {
-    Json in_force = lock::to_json(plan::lock_in_force(*planned.session));
-    const std::scoped_lock guard(mutex_);
-    lock_ = std::move(in_force);
-  }
-  if (plan.has_work()) {
-    update({{"state", "syncing"},
-            {"commit", commit},
-            {"releases", releases_json(apply::Outcomes(plan.steps.size()))}});
-  }
-  const apply::Listener log_progress = report::log_progress(plan, {{"commit", commit}});
-  const auto outcomes = apply::execute(planned, [&](const apply::Outcomes& all, std::size_t index) {
-    log_progress(all, index);
-    if (plan.has_work()) {
-      const std::scoped_lock guard(mutex_);
-      status_["releases"][index] = report::public_release_json(plan.steps[index], all[index]);
-    }
-  });
-  if (plan.has_work() || commit != text_at(status(), "commit")) {
-    log::info("sync finished: " + report::result_counts(outcomes), {{"commit", commit}});
-  }
-
-  Errors errors = plan.errors;
-  Strings complaints;
-  for (const auto& error : errors) {
-    complaints.push_back(to_string(error));
-  }
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    if (const auto& error = outcomes[i].error) {
-      errors.push_back(explain(*error, plan.steps[i].id.text()));
-      complaints.push_back(
-          to_string(explain(outcomes[i].full_error().value_or(*error), plan.steps[i].id.text())));
-    }
-  }
-  update({{"releases", releases_json(outcomes)}});
-  finish(commit, errors.empty() ? "synced" : "degraded", errors, complaints);
-}
-
-void Agent::finish(const std::string& commit, const std::string& state, const Errors& errors,
-                   const Strings& complaints) {
-  for (const auto& complaint : complaints) {
-    if (!contains(logged_, complaint)) {
-      log::error(complaint, {{"commit", commit}});
-    }
-  }
-  logged_ = complaints;
-  Json fields = {{"state", state}, {"lastSync", timestamp_now()}, {"errors", Json::array()}};
+Json error_fields(const Errors& errors) {
+  Json fields = {{"error", errors.empty() ? Json() : error_json(errors.front())},
+                 {"errors", Json::array()}};
   for (const auto& error : errors) {
     fields["errors"].push_back(error_json(error));
   }
-  fields["error"] = errors.empty() ? Json() : error_json(errors.front());
-  if (!commit.empty()) {
-    fields["commit"] = commit;
+  return fields;
+}
+
+std::string lines_of(const Errors& errors) {
+  Strings lines;
+  for (const auto& error : errors) {
+    lines.push_back(to_string(error));
   }
-  if (errors.empty()) {
-    fields["appliedCommit"] = commit;
+  return join(lines, "\n");
+}
+
+// A sync's working memory would otherwise stay with the process.
+void release_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
+}  // namespace
+
+Agent::Agent(Setup setup, plan::Settings settings)
+    : syncer_(std::move(setup), std::move(settings),
+              {.listen = [this](plan::Planned& planned,
+                                const Commit& commit) { return listen(planned, commit); },
+               .progressed = [this] { alarm_.wake(); },
+               .prompted = [this] { alarm_.demand(); },
+               .replaced = [this](const Summary& summary) { show(summary, "syncing"); }}) {}
+
+void Agent::run(const Pace& pace) {
+  auto next_sync = Clock::now();
+  auto next_drift = pace.drift_interval == Duration::zero() ? Clock::time_point::max() : next_sync;
+  bool replan_failed = false;
+  while (!stop_requested()) {
+    const auto left = std::chrono::ceil<Duration>(next_sync - Clock::now());
+    const Alarm::Due due = alarm_.wait(std::min(left, kLongestSleep));
+    if (syncer_.is_under_way() && syncer_.executor().is_finished()) {
+      conclude();
+    }
+    if (standby_ && due != Alarm::Due::nothing) {
+      pass_on_request();
+    }
+    const bool check_drift = !standby_ && faults_.empty() && Clock::now() >= next_drift;
+    const bool replan = !replan_failed && syncer_.executor().is_outdated();
+    if (stop_requested() ||
+        !(due == Alarm::Due::sync || check_drift || replan || Clock::now() >= next_sync ||
+          (due == Alarm::Due::new_commit && syncer_.has_new_commit()) || has_taken_over())) {
+      continue;
+    }
+    sync(check_drift);
+    replan_failed = !faults_.empty();
+    next_sync = Clock::now() + with_jitter(pace.interval);
+    if (check_drift && !standby_ && faults_.empty()) {
+      next_drift = Clock::now() + with_jitter(pace.drift_interval);
+      board_.update({{"lastDriftCheck", timestamp_now()}});
+    }
+    if (syncer_.is_under_way() && syncer_.executor().is_finished()) {
+      conclude();
+    }
   }
-  update(fields);
+  if (!syncer_.executor().is_idle()) {
+    log::info("stopping: running helms may finish, and no other starts");
+  }
+  syncer_.executor().wait();
+  if (syncer_.is_under_way()) {
+    conclude();
+  }
+}
+
+void Agent::sync(bool check_drift) {
+  const Syncer::Begun begun = syncer_.begin({.check_drift = check_drift});
+  faults_ = begun.errors;
+  complain("", lines_of(faults_), begun.commit.id);
+  if (begun.standby || (!faults_.empty() && standby_)) {
+    stand_by(begun);
+  } else if (!faults_.empty()) {
+    show(syncer_.conclude_failed(begun), "error");
+  } else if (std::exchange(standby_, false)) {
+    log::info("this replica has taken over");
+  }
+}
+
+void Agent::stand_by(const Syncer::Begun& begun) {
+  const std::string& leader = syncer_.leadership().rival();
+  if (!std::exchange(standby_, true)) {
+    log::info("standing by: another syncer holds the Lease", {{"leader", leader}});
+  }
+  Json fields = error_fields(begun.errors);
+  fields.update({{"state", "standby"}, {"leader", or_null(leader)}, {"releases", Json::array()}});
+  if (!begun.commit.id.empty()) {
+    fields.update({{"commit", begun.commit.id},
+                   {"subject", begun.commit.subject},
+                   {"project", or_null(begun.project)}});
+  }
+  board_.update(fields);
+  board_.show_history(syncer_.journal().entries());
+  release_memory();
+}
+
+bool Agent::has_taken_over() {
+  if (!standby_ || Clock::now() - looked_at_lease_ < kLookAtLeaseEvery) {
+    return false;
+  }
+  looked_at_lease_ = Clock::now();
+  apply::Leadership& leadership = syncer_.leadership();
+  standby_ = leadership.claim() != apply::Leadership::Standing::leading;
+  if (!standby_) {
+    log::info("this replica has taken over");
+    return true;
+  }
+  syncer_.stand_by();
+  if (board_.field("leader") != leadership.rival()) {
+    board_.update({{"leader", or_null(leadership.rival())}});
+  }
+  return false;
+}
+
+apply::Listener Agent::listen(plan::Planned& planned, const Commit& commit) {
+  const plan::Plan& plan = planned.plan;
+  const log::Fields fields = {{"commit", commit.id}};
+  if (std::exchange(planned_commit_, commit.id) != commit.id) {
+    report::log_warnings(plan, fields);
+  }
+  const bool suspended = std::ranges::any_of(planned.observed, [](const auto& entry) {
+    return entry.second.suspensions.project.has_value();
+  });
+  Json news = {{"commit", commit.id},
+               {"subject", commit.subject},
+               {"project", planned.session->project().name},
+               {"leader", leads() ? Json(kube::Lease::identity()) : Json()},
+               {"suspended", suspended}};
+  board_.show_lock(dump_pretty(lock::to_json(plan::lock_in_force(*planned.session))));
+  return [this, &plan, news, commit, log_progress = report::log_progress(plan, fields)](
+             const apply::Outcomes& all, std::size_t index) mutable {
+    const auto log_trouble = [&](std::size_t i) {
+      const std::string id = plan.steps[i].id.text();
+      if (all[i].is_finished()) {
+        const auto error = all[i].full_error();
+        complain(id, error ? to_string(explain(*error, id)) : "", commit.id);
+      }
+    };
+    log_progress(all, index);
+    if (index < all.size()) {
+      board_.show_release(plan.steps[index], all[index], index);
+      log_trouble(index);
+      return;
+    }
+    // The state goes first, so that no reader sees the new commit as synced before it is.
+    if (plan.has_work() || commit.id != concluded_commit_ ||
+        !std::ranges::all_of(all, &apply::Outcome::is_finished)) {
+      news["state"] = "syncing";
+    }
+    board_.update(news);
+    board_.show_plan(plan, all);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      log_trouble(i);
+    }
+  };
+}
+
+void Agent::conclude() {
+  const Summary summary = syncer_.conclude();
+  if (std::exchange(concluded_commit_, summary.commit.id) != summary.commit.id ||
+      !summary.changes.empty()) {
+    log::info("sync finished: " + summary.state + ", " + count_of(summary.changes.size(), "change"),
+              {{"commit", summary.commit.id}});
+  }
+  const auto general = summary.errors.end() - static_cast<std::ptrdiff_t>(summary.troubled.size());
+  complain("clusters", lines_of({summary.errors.begin(), general}), summary.commit.id);
+  complain("drift",
+           summary.drifted.empty() ? "" : "warning: drift in " + join(summary.drifted, ", "),
+           summary.commit.id);
+  show(summary, summary.state == "superseded" ? "syncing" : summary.state);
+  release_memory();
+}
+
+void Agent::show(const Summary& summary, const std::string& state) {
+  board_.count(summary);
+  board_.show_history(syncer_.journal().entries());
+  // Older work may end while the newest commit is at fault, and that fault stays on show.
+  const bool outranked = !faults_.empty() && state != "syncing";
+  Json fields = error_fields(outranked ? faults_ : summary.errors);
+  fields.update({{"state", outranked ? "error" : state}, {"lastSync", timestamp_now()}});
+  if (summary.state == "synced") {
+    fields["appliedCommit"] = summary.commit.id;
+  }
+  if (summary.state == "error" && !summary.commit.id.empty()) {
+    fields.update({{"commit", summary.commit.id},
+                   {"subject", summary.commit.subject},
+                   {"project", or_null(summary.project)}});
+  }
+  board_.update(fields);
+}
+
+void Agent::complain(const std::string& about, const std::string& text, const std::string& commit) {
+  const std::scoped_lock lock(log_mutex_);
+  if (text.empty()) {
+    logged_.erase(about);
+  } else if (std::exchange(logged_[about], commit + text) != commit + text) {
+    log::Fields fields = {{"commit", commit}};
+    if (about.contains('/')) {
+      fields["release"] = about;
+    }
+    text.starts_with("warning") ? log::warn(text, fields) : log::error(text, fields);
+  }
 }
 
 }  // namespace syncer::agent

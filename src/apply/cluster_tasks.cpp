@@ -54,7 +54,8 @@ Result<> ensure_namespace(const kube::Client& client, const plan::Step& step) {
   return {};
 }
 
-Result<> update_crds(const kube::Client& client, const kube::Objects& crds, Duration timeout) {
+Result<> update_crds(const kube::Client& client, const kube::Objects& crds, Duration timeout,
+                     const Leash& leash) {
   for (const auto& [key, object] : crds) {
     if (key.kind != "CustomResourceDefinition") {
       continue;
@@ -65,7 +66,7 @@ Result<> update_crds(const kube::Client& client, const kube::Objects& crds, Dura
                                .body = object,
                                .content_type = kube::kApplyPatch}),
                 "cannot update " + to_string(key)));
-    TRY(poll(timeout, [&]() -> Result<> {
+    TRY(poll(timeout, leash, [&]() -> Result<> {
       if (condition_status(TRY(client.find(path)), "Established") != "True") {
         return fail(to_string(key) + " is not established");
       }
@@ -76,7 +77,7 @@ Result<> update_crds(const kube::Client& client, const kube::Objects& crds, Dura
 }
 
 Result<> restart_workloads(const kube::Client& client, const kube::Objects& objects,
-                           const manifest::Options& options) {
+                           const manifest::Options& options, const Leash& leash) {
   // The milliseconds make two restarts within one second differ.
   const auto milliseconds =
       std::chrono::system_clock::now().time_since_epoch() / Duration(1) % 1000;
@@ -99,7 +100,7 @@ Result<> restart_workloads(const kube::Client& client, const kube::Objects& obje
   if (!options.wait && !options.atomic) {
     return {};
   }
-  return poll(options.timeout, [&]() -> Result<> {
+  return poll(options.timeout, leash, [&]() -> Result<> {
     for (const auto& [title, path] : restarted) {
       if (!has_rolled_out(TRY(client.find(path)))) {
         return fail(title + " is not ready after its restart");

@@ -2,7 +2,7 @@
 
 #include "syncer/kube/discovery.hpp"
 #include "syncer/util/http.hpp"
-#include "syncer/util/shutdown.hpp"
+
 #include "syncer/util/url.hpp"
 
 namespace syncer::apply {
@@ -81,7 +81,7 @@ std::string condition_status(const Json& object, const std::string& type) {
   return "";
 }
 
-Result<> poll(Duration timeout, const std::function<Result<>()>& check) {
+Result<> poll(Duration timeout, const Leash& leash, const std::function<Result<>()>& check) {
   const auto deadline = Clock::now() + timeout;
   for (Duration pause(100);; pause = std::min(pause * 2, Duration(2000))) {
     const Result<> result = check();
@@ -92,14 +92,16 @@ Result<> poll(Duration timeout, const std::function<Result<>()>& check) {
       return fail(result.error().message + " after " + format_duration(timeout),
                   "look at the workload, or raise the timeout");
     }
-    if (!sleep_unless_stopped(
-            std::min(pause, std::chrono::ceil<Duration>(deadline - Clock::now())))) {
-      return fail(result.error().message + ", and syncer was asked to stop");
+    if (!leash.sleep(std::min(pause, std::chrono::ceil<Duration>(deadline - Clock::now())))) {
+      const std::string cause = leash.why_cut();
+      return fail(result.error().message + ", and " +
+                  (cause.empty() ? "syncer was asked to stop" : cause));
     }
   }
 }
 
-Result<> await_health(const kube::Client& client, const manifest::Release& release) {
+Result<> await_health(const kube::Client& client, const manifest::Release& release,
+                      const Leash& leash) {
   const HealthCheck& check = release.options.health_check;
   kube::Resources resources;
   const auto all_pass = [&]() -> Result<> {
@@ -114,9 +116,9 @@ Result<> await_health(const kube::Client& client, const manifest::Release& relea
     }
     return {};
   };
-  return explain(
-      poll(check.timeout == Duration::zero() ? release.options.timeout : check.timeout, all_pass),
-      "the health check failed");
+  return explain(poll(check.timeout == Duration::zero() ? release.options.timeout : check.timeout,
+                      leash, all_pass),
+                 "the health check failed");
 }
 
 }  // namespace syncer::apply

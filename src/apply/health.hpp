@@ -4,14 +4,17 @@
 
 #include "syncer/kube/client.hpp"
 #include "syncer/manifest/release.hpp"
+#include "syncer/util/leash.hpp"
 
 namespace syncer::apply {
 
 /// Waits until all of a release's health checks pass at the same time.
-[[nodiscard]] Result<> await_health(const kube::Client& client, const manifest::Release& release);
+[[nodiscard]] Result<> await_health(const kube::Client& client, const manifest::Release& release,
+                                    const Leash& leash);
 
 /// Repeats a check until it passes. After the timeout, its last error is the result.
-[[nodiscard]] Result<> poll(Duration timeout, const std::function<Result<>()>& check);
+[[nodiscard]] Result<> poll(Duration timeout, const Leash& leash,
+                            const std::function<Result<>()>& check);
 
 /// Empty if the object lacks the condition, or reports it for an earlier generation.
 [[nodiscard]] std::string condition_status(const Json& object, const std::string& type);

@@ -1,7 +1,13 @@
 #include "record_keeper.hpp"
 
+#include <algorithm>
+
 namespace syncer::apply {
 namespace {
+
+using Records = std::map<std::string, state::Record>;
+
+constexpr std::size_t kLongestMessage = 300;
 
 bool may_still_be_ours(const plan::Observed& observed, const state::Owner& us,
                        const std::string& name) {
@@ -12,82 +18,116 @@ bool may_still_be_ours(const plan::Observed& observed, const state::Owner& us,
   return !installed->latest.is_gone() && state::read_marks(installed->latest).owner == us;
 }
 
-}  // namespace
-
-std::map<std::string, Error> RecordKeeper::write_before() {
-  std::map<std::string, Entries> wanted;
-  for (const auto& [cluster, observed] : planned_.observed) {
+Records readable_records(const plan::Planned& planned) {
+  Records records;
+  for (const auto& [cluster, observed] : planned.observed) {
     if (!observed.error) {
-      const state::Owner us{.project = planned_.session->project().name, .cluster = cluster};
-      std::erase_if(wanted[cluster] = observed.record.releases, [&](const auto& entry) {
-        return !may_still_be_ours(observed, us, entry.first);
-      });
+      records[cluster] = observed.record;
     }
   }
-  for (const auto& step : planned_.plan.steps) {
-    Entries* entries = find_in(wanted, step.id.cluster);
-    if (entries == nullptr || step.release == nullptr) {
+  return records;
+}
+
+Strings write(plan::Planned& planned, Records& wanted) {
+  Strings failed;
+  for (auto& [cluster, record] : wanted) {
+    state::Record& stored = planned.observed.at(cluster).record;
+    if (record == stored) {
+      continue;
+    }
+    const auto written =
+        planned.session->clusters().writer(cluster).and_then([&](const kube::Client& client) {
+          return state::write_record(client, planned.session->place(cluster), record);
+        });
+    if (written) {
+      stored = std::move(record);
+      continue;
+    }
+    failed.push_back(cluster);
+    if (Error error = explain(written.error(), "cluster " + quote(cluster));
+        !std::ranges::contains(planned.plan.errors, error)) {
+      planned.plan.errors.push_back(std::move(error));
+    }
+  }
+  return failed;
+}
+
+void track(state::Record& record, const plan::Step& step) {
+  const std::string name = step.id.in_cluster();
+  state::Tracked tracked = step.tracked;
+  // Until its upgrade succeeds, the release still uses what it used before.
+  if (step.reason != plan::Reason::in_sync) {
+    for (const auto& earlier : value_in(record.releases, name).depends_on) {
+      if (!contains(tracked.depends_on, earlier)) {
+        tracked.depends_on.push_back(earlier);
+      }
+    }
+  }
+  record.releases[name] = std::move(tracked);
+}
+
+}  // namespace
+
+Strings record_intent(plan::Planned& planned, const std::set<manifest::ReleaseId>& in_flight) {
+  const plan::Session& session = *planned.session;
+  Records wanted = readable_records(planned);
+  for (auto& [cluster, record] : wanted) {
+    const state::Owner us = session.place(cluster).owner;
+    std::erase_if(record.releases, [&](const auto& entry) {
+      return !may_still_be_ours(planned.observed.at(cluster), us, entry.first) &&
+             !in_flight.contains(manifest::id_on(cluster, entry.first));
+    });
+    std::erase_if(record.failures, [&](const auto& entry) {
+      return !record.releases.contains(entry.first) &&
+             !session.project().releases.contains(manifest::id_on(cluster, entry.first));
+    });
+  }
+  for (const auto& step : planned.plan.steps) {
+    state::Record* record = find_in(wanted, step.id.cluster);
+    if (record == nullptr || step.release == nullptr) {
+      continue;
+    }
+    if (step.failures == 0 && step.action() != plan::Action::hold) {
+      record->failures.erase(step.id.in_cluster());
+    }
+    if (step.action() == plan::Action::install || step.reason == plan::Reason::adopted ||
+        may_still_be_ours(planned.observed.at(step.id.cluster),
+                          session.place(step.id.cluster).owner, step.id.in_cluster())) {
+      track(*record, step);
+    }
+  }
+  return write(planned, wanted);
+}
+
+Strings record_outcomes(plan::Planned& planned, const Outcomes& outcomes,
+                        const Json::array_t* syncs) {
+  Records wanted = readable_records(planned);
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    const plan::Step& step = planned.plan.steps[i];
+    const Outcome& outcome = outcomes[i];
+    state::Record* record = find_in(wanted, step.id.cluster);
+    if (record == nullptr) {
       continue;
     }
     const std::string name = step.id.in_cluster();
-    const state::Owner us{.project = planned_.session->project().name, .cluster = step.id.cluster};
-    const bool becomes_ours =
-        step.action() == plan::Action::install || step.reason == plan::Reason::adopted;
-    if (!becomes_ours && !may_still_be_ours(planned_.observed.at(us.cluster), us, name)) {
-      continue;
-    }
-    state::Tracked tracked = step.tracked;
-    // Until its upgrade succeeds, the release still uses what it used before.
-    if (step.reason != plan::Reason::in_sync) {
-      for (const auto& earlier : value_in(*entries, name).depends_on) {
-        if (!contains(tracked.depends_on, earlier)) {
-          tracked.depends_on.push_back(earlier);
-        }
+    if (outcome.verdict == Verdict::failed && outcome.is_own_failure && outcome.error) {
+      record->failures[name] = {.count = step.failures + 1,
+                                .time = unix_now(),
+                                .inputs = step.recorded_goal(outcome.uid),
+                                .message = shorten(outcome.error->message, kLongestMessage)};
+    } else if (outcome.verdict == Verdict::ok) {
+      record->failures.erase(name);
+      if (step.disown || step.action() == plan::Action::uninstall) {
+        record->releases.erase(name);
+      } else {
+        record->releases[name] = step.tracked;
       }
     }
-    (*entries)[name] = std::move(tracked);
   }
-  return write(wanted);
-}
-
-std::map<std::string, Error> RecordKeeper::write_after(const Outcomes& outcomes) {
-  std::map<std::string, Entries> wanted;
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    const plan::Step& step = planned_.plan.steps[i];
-    if (outcomes[i].verdict != Verdict::ok) {
-      continue;
-    }
-    Entries& entries =
-        wanted.try_emplace(step.id.cluster, planned_.observed.at(step.id.cluster).record.releases)
-            .first->second;
-    if (step.disown || step.action() == plan::Action::uninstall) {
-      entries.erase(step.id.in_cluster());
-    } else {
-      entries[step.id.in_cluster()] = step.tracked;
-    }
+  for (auto& [cluster, record] : wanted) {
+    record.syncs = syncs == nullptr ? record.syncs : *syncs;
   }
-  return write(wanted);
-}
-
-std::map<std::string, Error> RecordKeeper::write(const std::map<std::string, Entries>& wanted) {
-  const manifest::Project& project = planned_.session->project();
-  std::map<std::string, Error> errors;
-  for (const auto& [cluster, entries] : wanted) {
-    state::Record& record = planned_.observed.at(cluster).record;
-    if (record.releases == entries) {
-      continue;
-    }
-    record.releases = entries;
-    const auto written =
-        planned_.session->clusters().link(cluster).and_then([&](const plan::Link* link) {
-          return state::write_record(link->client,
-                                     {project.state_namespace, {project.name, cluster}}, record);
-        });
-    if (!written) {
-      errors[cluster] = written.error();
-    }
-  }
-  return errors;
+  return write(planned, wanted);
 }
 
 }  // namespace syncer::apply

@@ -1,26 +1,17 @@
 #pragma once
 
-#include "syncer/apply/execute.hpp"
-
-namespace syncer::apply {
+#include "syncer/apply/outcome.hpp"
 
 /// Keeps each cluster's sync record in step with a run. A record is written only if it changed.
-/// Both methods return their errors by cluster.
-class RecordKeeper {
- public:
-  explicit RecordKeeper(plan::Planned& planned) : planned_(planned) {}
+/// Both functions add their errors to the plan, and return the clusters that had one.
+namespace syncer::apply {
 
-  /// Before helm runs, so that nothing is ever installed without being tracked.
-  [[nodiscard]] std::map<std::string, Error> write_before();
-  /// Forgets what was uninstalled or given up.
-  [[nodiscard]] std::map<std::string, Error> write_after(const Outcomes& outcomes);
+/// Before helm runs, so that nothing is ever installed without being tracked. The releases that
+/// are `in_flight` stay tracked, though the cluster may not show them yet.
+Strings record_intent(plan::Planned& planned, const std::set<manifest::ReleaseId>& in_flight);
 
- private:
-  using Entries = std::map<std::string, state::Tracked>;
-
-  [[nodiscard]] std::map<std::string, Error> write(const std::map<std::string, Entries>& wanted);
-
-  plan::Planned& planned_;
-};
+/// Counts failures, and forgets what was uninstalled or given up. `syncs` may be null.
+Strings record_outcomes(plan::Planned& planned, const Outcomes& outcomes,
+                        const Json::array_t* syncs);
 
 }  // namespace syncer::apply

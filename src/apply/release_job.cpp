@@ -4,6 +4,7 @@
 
 #include "cluster_tasks.hpp"
 #include "health.hpp"
+#include "repair.hpp"
 #include "syncer/plan/diff.hpp"
 #include "syncer/util/shutdown.hpp"
 
@@ -23,16 +24,19 @@ Outcome ReleaseJob::run() {
   mask_.learn(step_.id, step_.desired);
   int retries = step_.release == nullptr ? 0 : step_.release->options.retries;
   Result<> result = attempt();
-  for (Duration delay = kFirstRetryDelay; !result && retries-- > 0;
+  for (Duration delay = kFirstRetryDelay; !result && !suspended_ && retries-- > 0;
        delay = std::min(delay * 2, kLongestRetryDelay)) {
     announce("waiting to retry");
-    if (!sleep_unless_stopped(delay)) {
+    if (!leash_.sleep(delay)) {
       break;
     }
     outcome_.complaint.clear();
     result = attempt();
   }
-  outcome_.verdict = result ? Verdict::ok : Verdict::failed;
+  const Verdict otherwise = suspended_ ? Verdict::skipped : Verdict::failed;
+  outcome_.verdict = result ? Verdict::ok : otherwise;
+  outcome_.is_own_failure = outcome_.is_own_failure && outcome_.verdict == Verdict::failed &&
+                            leash_.why_cut().empty() && !stop_requested();
   outcome_.activity.clear();
   outcome_.seconds = seconds_since(start);
   if (!result) {
@@ -50,6 +54,9 @@ void ReleaseJob::announce(const std::string& activity) {
 
 Result<> ReleaseJob::attempt() {
   link_ = TRY(session_.clusters().link(step_.id.cluster));
+  client_ = TRY(session_.clusters().writer(step_.id.cluster));
+  TRY(confirm_not_suspended());
+  const bool is_first_attempt = !confirmed_;
   TRY(confirm_unchanged());
   if (step_.disown) {
     return disown();
@@ -61,6 +68,14 @@ Result<> ReleaseJob::attempt() {
   if (step_.action() == Action::none) {
     return {};
   }
+  if (step_.reason == Reason::drifted) {
+    return correct_drift();
+  }
+  // The plan has judged that its helm is dead.
+  if (is_first_attempt && step_.installed && step_.installed->latest.is_unfinished() &&
+      !history_.empty() && history_.back().status == step_.installed->latest.status) {
+    TRY(settle());
+  }
   if (!deployed_ && step_.reason != Reason::unverified) {
     TRY(deploy());
     deployed_ = true;
@@ -68,21 +83,61 @@ Result<> ReleaseJob::attempt() {
   if (history_.empty()) {
     return fail("the release is gone from the cluster", "sync again");
   }
-  if (needs_restart_) {
-    announce("restarting pods");
-    const auto stored =
-        TRY(helm::read_record(client(), history_.back()).and_then(plan::from_record));
-    TRY(restart_workloads(client(), stored.objects, step_.release->options)
-            .transform_error([&](Error error) { return mask_.error(std::move(error)); }));
-    needs_restart_ = false;
+  outcome_.is_own_failure = true;
+  if (state::read_marks(history_.back()).restart_due) {
+    TRY(restart());
   }
   return verify();
+}
+
+Result<> ReleaseJob::confirm_not_suspended() {
+  suspended_ = TRY(state::read_suspensions(client(), session_.place(step_.id.cluster)))
+                   .of(step_.id.in_cluster())
+                   .has_value();
+  return suspended_ ? fail("not started, because it has just been suspended") : Result<>();
+}
+
+Result<> ReleaseJob::settle() {
+  TRY(helm::mark_interrupted(client(), history_.back()));
+  return read_history();
+}
+
+Result<Json> ReleaseJob::read_record(const helm::Revision& revision) {
+  Json record = TRY(helm::read_record(client(), revision));
+  mask_.learn_stored_values(at(record, "config"), revision, step_.desired);
+  return record;
+}
+
+Result<> ReleaseJob::restart() {
+  if (step_.release->options.recreate_pods) {
+    announce("restarting pods");
+    const auto stored = TRY(read_record(history_.back()).and_then(plan::from_record));
+    TRY(restart_workloads(client(), stored.objects, step_.release->options, leash_)
+            .transform_error([&](Error error) { return mask_.error(std::move(error)); }));
+  }
+  return helm::patch_labels(client(), history_.back(), state::restarted_patch());
+}
+
+Result<> ReleaseJob::correct_drift() {
+  announce("correcting drift");
+  const Json record = TRY(read_record(history_.back()));
+  mask_.learn_chart(helm::chart_files(record));
+  const kube::Resources resources = TRY(session_.clusters().resources(step_.id.cluster));
+  outcome_.is_own_failure = true;
+  if (const auto repaired = repair_drift({client(), resources, *step_.release, mask_}, record);
+      !repaired) {
+    outcome_.complaint = mask_.text(repaired.error().message);
+    return fail("the drift could not be corrected",
+                "delete the object if the field is immutable, or add a rule under `drift.ignore`");
+  }
+  return {};
 }
 
 Result<> ReleaseJob::read_history() {
   history_ = TRY(helm::history(client(), step_.id));
   outcome_.revision = history_.empty() ? 0 : history_.back().number;
   outcome_.status = history_.empty() ? "" : history_.back().status;
+  outcome_.uid = history_.empty() ? "" : history_.back().uid;
   return {};
 }
 
@@ -150,6 +205,39 @@ bool ReleaseJob::is_already_deployed(const plan::Renderer& renderer, const Json&
   return before == after;
 }
 
+Result<helm::Change> ReleaseJob::next_change(Json& latest_record) {
+  helm::Change change = plan::change_after(history_.empty() ? nullptr : &history_.back());
+  if (change.verb != helm::Change::Verb::upgrade) {
+    return change;
+  }
+  latest_record = TRY(read_record(history_.back()));
+  change.server_side = helm::is_server_side(latest_record);
+  // An upgrade would never run the install hooks that the interruption cut off.
+  if (helm::is_half_installed(latest_record) &&
+      std::ranges::none_of(history_, &helm::Revision::is_deployed)) {
+    change.verb = helm::Change::Verb::reinstall;
+  }
+  return change;
+}
+
+// It goes before the upgrade, so that being killed in between loses track of nothing.
+Result<> ReleaseJob::clear_abandoned(const plan::Renderer& renderer, const helm::Change& change) {
+  const Lineage lineage = lineage_of(history_, change.verb == helm::Change::Verb::upgrade);
+  if (lineage.abandoned.empty()) {
+    return {};
+  }
+  for (const auto* revision : lineage.abandoned) {
+    TRY(read_record(*revision));
+  }
+  const auto next = renderer.rehearse(change, *link_);
+  if (!next) {
+    outcome_.is_own_failure = true;
+    outcome_.complaint = replace_all(next.error().message, "helm: ", "");
+    return fail("helm upgrade failed");
+  }
+  return clear_leftovers(client(), step_.id, lineage, next->objects, mask_);
+}
+
 Result<> ReleaseJob::deploy() {
   const char* change_name = step_.reason == Reason::adopted ? "adopting" : "upgrading";
   announce(step_.action() == Action::install ? "installing" : change_name);
@@ -160,32 +248,31 @@ Result<> ReleaseJob::deploy() {
             .verify) {  // Nothing of a chart is applied before its signature is checked.
       TRY(take_result(session_.helm().verify(renderer.input())));
     }
-    TRY(update_crds(client(), TRY(renderer.crds()), options.timeout));
+    TRY(update_crds(client(), TRY(renderer.crds()), options.timeout, leash_));
   }
-  helm::Change change = plan::change_after(history_.empty() ? nullptr : &history_.back());
-  if (change.verb == helm::Change::Verb::upgrade) {
-    const Json record = TRY(helm::read_record(client(), history_.back()));
-    mask_.learn_stored_values(at(record, "config"), history_.back(), step_.desired);
-    change.server_side = text_at(record, "apply_method") == "ssa";
-    if (step_.reason == Reason::adopted && is_already_deployed(renderer, record)) {
-      return helm::patch_labels(client(), history_.back(),
-                                state::to_labels(marks_for(outcome_.revision)));
-    }
-    needs_restart_ = options.recreate_pods;
+  Json record;
+  helm::Change change = TRY(next_change(record));
+  const bool is_upgrade = change.verb == helm::Change::Verb::upgrade;
+  if (is_upgrade && step_.reason == Reason::adopted && is_already_deployed(renderer, record)) {
+    return helm::patch_labels(client(), history_.back(),
+                              state::to_labels(marks_for(outcome_.revision)));
   }
-  change.labels = state::to_labels(marks_for(outcome_.revision + 1));
-  return take_result(session_.helm().apply(renderer.input(), change, client().connection()));
+  TRY(clear_abandoned(renderer, change));
+  state::Marks marks = marks_for(outcome_.revision + 1);
+  marks.restart_due = is_upgrade && options.recreate_pods;
+  change.labels = state::to_labels(marks);
+  return take_result(session_.helm().apply(renderer.input(), change, target()));
 }
 
 Result<> ReleaseJob::verify() {
   const manifest::Options& options = step_.release->options;
   if (!options.health_check.empty()) {
     announce("checking health");
-    TRY(await_health(client(), *step_.release));
+    TRY(await_health(client(), *step_.release, leash_));
   }
   if (options.test) {
     announce("testing");
-    TRY(take_result(session_.helm().test(step_.id, options.timeout, client().connection())));
+    TRY(take_result(session_.helm().test(step_.id, options.timeout, target())));
   }
   if (history_.empty() || (!options.test && options.health_check.empty())) {
     return {};
@@ -196,10 +283,29 @@ Result<> ReleaseJob::verify() {
 
 Result<> ReleaseJob::uninstall() {
   announce("uninstalling");
-  const manifest::Options options{.timeout = step_.tracked.timeout,
-                                  .keep_history = step_.tracked.keep_history,
-                                  .hooks = step_.tracked.hooks};
-  return take_result(session_.helm().uninstall(step_.id, options, client().connection()));
+  if (history_.empty()) {
+    return fail("helm removed the release, and some of its objects are not gone yet",
+                "look for finalizers on them");
+  }
+  // Helm deletes the objects of the latest revision alone.
+  if (const Lineage lineage = lineage_before_uninstall(history_); !lineage.abandoned.empty()) {
+    TRY(clear_leftovers(client(), step_.id, lineage, {}, mask_));
+  }
+  const bool is_resumed = outcome_.status == "uninstalling";
+  manifest::Options options{.timeout = step_.tracked.timeout,
+                            .keep_history = step_.tracked.keep_history,
+                            .hooks = step_.tracked.hooks};
+  Result<> result = take_result(session_.helm().uninstall(step_.id, options, target()));
+  // A hook that has hung twice would hold the release for good. One that fails is still obeyed.
+  const bool timed_out =
+      outcome_.err.contains("timed out") || outcome_.err.contains("deadline exceeded");
+  if (!result && is_resumed && timed_out && options.hooks && outcome_.status == "uninstalling") {
+    announce("uninstalling without the hook that hangs");
+    options.hooks = false;
+    outcome_.complaint.clear();
+    return take_result(session_.helm().uninstall(step_.id, options, target()));
+  }
+  return result;
 }
 
 // A rollback copies an old revision's labels, so every revision loses them, the newest last.
@@ -211,7 +317,15 @@ Result<> ReleaseJob::disown() {
 }
 
 Result<> ReleaseJob::take_result(const Result<helm::Run>& run) {
+  const int before = outcome_.revision;
   const Result<> history = read_history();
+  // A helm that was killed leaves its revision pending, and that would block anyone's next helm.
+  if (history && outcome_.revision > before && history_.back().is_pending() &&
+      state::is_own_work(helm::summarize(history_), marks_for(0).owner)) {
+    std::ignore = settle();  // Or else the next sync does it.
+  }
+  // Where the API server is out of reach, or helm was killed, the release is not to blame.
+  outcome_.is_own_failure = history && run && run->exit.code < 128;
   if (!run) {
     return std::unexpected(run.error());
   }

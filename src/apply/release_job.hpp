@@ -1,7 +1,8 @@
 #pragma once
 
-#include "syncer/apply/execute.hpp"
+#include "syncer/apply/outcome.hpp"
 #include "syncer/plan/render.hpp"
+#include "syncer/util/leash.hpp"
 
 namespace syncer::apply {
 
@@ -10,9 +11,11 @@ class ReleaseJob {
  public:
   using Progress = std::function<void(const Outcome&)>;
 
-  ReleaseJob(plan::Session& session, const plan::Step& step, Outcome start, Progress progress)
+  ReleaseJob(plan::Session& session, const plan::Step& step, const Leash& leash, Outcome start,
+             Progress progress)
       : session_(session),
         step_(step),
+        leash_(leash),
         outcome_(std::move(start)),
         progress_(std::move(progress)),
         mask_(step.is_sensitive()) {}
@@ -24,7 +27,18 @@ class ReleaseJob {
   /// Reads the history again, and refuses if someone else has changed it since the plan.
   Result<> confirm_unchanged();
   Result<> read_history();
+  /// Refuses if the release was suspended since the plan.
+  Result<> confirm_not_suspended();
+  /// Marks the latest revision as failed, after its helm has died.
+  Result<> settle();
   Result<> deploy();
+  /// Reads the history to tell which operation comes next.
+  Result<helm::Change> next_change(Json& latest_record);
+  Result<> clear_abandoned(const plan::Renderer& renderer, const helm::Change& change);
+  Result<> restart();
+  Result<> correct_drift();
+  /// Reads a revision's record, and teaches the mask its values.
+  Result<Json> read_record(const helm::Revision& revision);
   [[nodiscard]] bool is_already_deployed(const plan::Renderer& renderer, const Json& record) const;
   [[nodiscard]] state::Marks marks_for(int revision) const;
   Result<> verify();
@@ -32,18 +46,23 @@ class ReleaseJob {
   Result<> disown();
   Result<> take_result(const Result<helm::Run>& run);
   void announce(const std::string& activity);
-  [[nodiscard]] const kube::Client& client() const { return link_->client; }
+  [[nodiscard]] const kube::Client& client() const { return *client_; }
+  [[nodiscard]] helm::Target target() const {
+    return {.cluster = client_->connection(), .leash = &leash_};
+  }
 
   plan::Session& session_;
   const plan::Step& step_;
+  const Leash& leash_;
   Outcome outcome_;
   Progress progress_;
   plan::Mask mask_;
   const plan::Link* link_ = nullptr;
+  std::optional<kube::Client> client_;
   std::vector<helm::Revision> history_;
   bool confirmed_ = false;
   bool deployed_ = false;
-  bool needs_restart_ = false;
+  bool suspended_ = false;
 };
 
 }  // namespace syncer::apply

@@ -79,6 +79,11 @@ class HttpRepository final : public Catalog {
     if (wanted_.insert(name).second || !index_) {
       index_ = read_index(path, display_url(url), wanted_);
     }
+    // The fault may be in the cached copy, which the server called current.
+    if (!*index_ && !web_.offline && !std::exchange(fetched_again_, true)) {
+      remove_all(path);
+      index_ = read_index(TRY(web_.mirror(login_, url)), display_url(url), wanted_);
+    }
     if (!*index_) {
       if (!web_.offline) {
         remove_all(path);  // Or the server would keep answering "not modified".
@@ -99,6 +104,7 @@ class HttpRepository final : public Catalog {
   std::set<std::string> wanted_;
   std::optional<Result<std::string>> file_;
   std::optional<Result<Index>> index_;
+  bool fetched_again_ = false;
 };
 
 }  // namespace

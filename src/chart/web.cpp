@@ -1,5 +1,7 @@
 #include "web.hpp"
 
+#include <filesystem>
+
 #include <cstdio>
 
 #include "syncer/util/encoding.hpp"
@@ -36,7 +38,7 @@ http::Request Login::request(const std::string& url) const {
   if (!repository.pass_credentials && !same_origin(url, repository.url)) {
     made.tls.certificate.clear();
     made.tls.key.clear();
-    made.tls.ca += tls.ca.empty() ? "" : "\n" + read_file(http::system_ca_file()).value_or("");
+    made.tls.ca = http::with_system_authorities(tls.ca);
   } else if (!username.empty() || !password.empty()) {
     made.authorization = http::basic_authorization(username, password);
   }
@@ -108,15 +110,23 @@ Result<std::string> Web::mirror(const Login& login, const std::string& url) cons
   const Descriptor lock = TRY(lock_file(path + ".lock"));
   http::Request request = login.request(url);
   request.save_to = path + ".part";
-  if (path_exists(path)) {
-    ask_only_if_changed(request, recall(cache, "mirror " + url));
+  // A copy of another size than it had is damaged, whatever the server says.
+  const auto size = [&] {
+    std::error_code missing;
+    return static_cast<std::int64_t>(std::filesystem::file_size(path, missing));
+  };
+  touch(path);
+  if (const Json known = recall(cache, "mirror " + url); number_at(known, "size") == size()) {
+    ask_only_if_changed(request, known);
   }
   const auto reply = http::send(request);
   if (reply && reply->status == 200) {
     if (std::rename(request.save_to.c_str(), path.c_str()) != 0) {
       return fail("cannot write " + path + ": " + system_error_text());
     }
-    TRY(cache.store_note("mirror " + url, dump(validators_of(*reply))));
+    Json known = validators_of(*reply);
+    known["size"] = size();
+    TRY(cache.store_note("mirror " + url, dump(known)));
     return path;
   }
   remove_all(request.save_to);

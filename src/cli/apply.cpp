@@ -21,10 +21,11 @@ Result<> confirm() {
   return contains({"y", "yes"}, lower(trim(answer))) ? Result<>() : fail("nothing was applied");
 }
 
-ExitCode apply_saved(Invocation& call) {
+// Gives the settings the choices that the plan was made with.
+Result<Json> read_saved(Invocation& call) {
   const std::string& file = call.arguments.plan_file;
   const manifest::Filter given = call.settings.filter;
-  const Json saved = TRY(plan::parse_saved(TRY(read_file(file)), file));
+  Json saved = TRY(plan::parse_saved(TRY(read_file(file)), file));
   plan::restore_choices(saved, call.settings);
   const manifest::Filter& kept = call.settings.filter;
   if ((!given.ids.empty() && given.ids != kept.ids) ||
@@ -33,34 +34,53 @@ ExitCode apply_saved(Invocation& call) {
     return fail("a saved plan is applied whole, to what it was made for",
                 "drop the ids, -l and --cluster, or plan again with them");
   }
-  auto planned =
-      TRY(plan::plan_against_clusters(TRY(call.load()), call.settings, plan::Detail::versions));
+  return saved;
+}
+
+Result<> check_saved(const Json& saved, const plan::Planned& planned, const std::string& file) {
   if (const Strings moved = plan::what_moved(saved, plan::save(planned)); !moved.empty()) {
     return fail_at({.file = file},
                    "the plan is out of date, so nothing was applied:\n" + join(moved, "\n"),
                    "plan again with `syncer plan --out " + file + "`");
   }
-  return carry_out(call, planned, "");
+  return {};
+}
+
+Result<> show_and_ask(const Invocation& call, const plan::Plan& plan) {
+  const bool must_ask = plan.has_work() && !call.arguments.yes;
+  if (!call.wants_json()) {
+    print(report::plan_text(plan, style_for(STDOUT_FILENO), call.arguments.brief));
+  } else if (must_ask) {
+    print_aside(report::plan_text(plan, style_for(STDERR_FILENO), call.arguments.brief));
+  }
+  return must_ask ? confirm() : Result<>();
 }
 
 }  // namespace
 
 ExitCode apply_command(Invocation& call) {
-  if (!call.arguments.plan_file.empty()) {
-    return apply_saved(call);
+  TRY(start_watchdog());
+  const Json saved = call.arguments.plan_file.empty() ? Json() : TRY(read_saved(call));
+  auto session = TRY(call.open());
+
+  apply::Executor executor;
+  apply::Leadership leadership(
+      {.busy = [&](const std::string& cluster) { return executor.busy(cluster); }});
+  leadership.follow(*session);
+  if (leadership.await() != apply::Leadership::Standing::leading) {
+    return std::unexpected(Failure(leadership.refusal(), kLeaseHeld));
   }
-  auto planned =
-      TRY(plan::plan_against_clusters(TRY(call.load()), call.settings, plan::Detail::diffs));
-  const bool must_ask = planned.plan.has_work() && !call.arguments.yes;
-  if (!call.wants_json()) {
-    print(report::plan_text(planned.plan, style_for(STDOUT_FILENO), call.arguments.brief));
-  } else if (must_ask) {
-    print_aside(report::plan_text(planned.plan, style_for(STDERR_FILENO), call.arguments.brief));
-  }
-  if (must_ask) {
-    TRY(confirm());
-  }
-  return carry_out(call, planned, "");
+  leadership.empower(*session);
+  const auto planned = std::make_shared<plan::Planned>(plan::plan_against_clusters(
+      std::move(session), saved.is_null() ? plan::Detail::diffs : plan::Detail::versions));
+  TRY(saved.is_null() ? show_and_ask(call, planned->plan)
+                      : check_saved(saved, *planned, call.arguments.plan_file));
+
+  TRY(prepare_to_write(call));
+  executor.submit(planned, progress_for(call, planned->plan, ""));
+  executor.wait();
+  executor.record();
+  return print_result(call, planned->plan, executor.outcomes(), "");
 }
 
 }  // namespace syncer::cli

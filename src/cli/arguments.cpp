@@ -31,7 +31,8 @@ class Flags {
     finish(app_.add_flag(names, target, help), names);
   }
 
-  CLI::Option* positional(const std::string& name, std::string& target, const std::string& help) {
+  template <typename Value>
+  CLI::Option* positional(const std::string& name, Value& target, const std::string& help) {
     return app_.add_option(name, target, help)->type_name("");
   }
 
@@ -102,9 +103,35 @@ void add_common_flags(CLI::App& app, Arguments& a) {
             "How long a git server may stay silent (1m)");
 }
 
+std::string example_of(const std::string& command) {
+  static const std::map<std::string, std::string> examples = {
+      {"init", "-C platform --name shop"},
+      {"validate", "-C platform"},
+      {"lock", "--check"},
+      {"update", "api --to 2.4.0"},
+      {"outdated", "--cluster prod"},
+      {"promote", "staging tier=prod api"},
+      {"plan", "--base main -o markdown"},
+      {"apply", "--cluster staging api"},
+      {"sync", "--repo https://git.example.com/platform.git --ref main"},
+      {"run", "--repo https://git.example.com/platform.git --listen :8080"},
+      {"status", "prod/shop/api"},
+      {"values", "prod/shop/api --explain"},
+      {"render", "prod/shop/api"},
+      {"graph", "-o mermaid"},
+      {"suspend", "api --project shop --reason 'restoring the database'"},
+      {"resume", "prod/shop/api"},
+      {"rollback", "prod/shop/api 12"},
+      {"import", "helmfile ../helmfile.yaml -C platform"},
+      {"completion", "bash > ~/.local/share/bash-completion/completions/syncer"},
+      {"manual", "| man -l -"}};
+  return "syncer " + command + " " + examples.at(command);
+}
+
 Flags command(CLI::App& app, const std::string& name, const std::string& help) {
   CLI::App* added = app.add_subcommand(name, help)->group("Commands");
-  added->footer("`syncer --help` lists the options that every command takes.");
+  added->footer("Example: " + example_of(name) +
+                "\n\n`syncer --help` lists the options that every command takes.");
   return Flags(*added);
 }
 
@@ -147,8 +174,52 @@ void add_deploying_commands(CLI::App& app, Arguments& a) {
     flags->value("--ref", a.ref, "REF", "A branch, tag or commit (the default branch)");
     flags->value("--path", a.path, "DIR", "The project's directory in the repository");
   }
+  for (Flags* flags : {&plan, &apply, &sync, &run}) {
+    flags->value("--own-release", a.own_release, "NAMESPACE/NAME",
+                 "The release that runs syncer: it goes last, and is never pruned");
+  }
+  for (Flags* flags : {&apply, &sync, &run}) {
+    flags->value("--grace-period", a.grace_period, "DURATION",
+                 "How long helms may go on after SIGTERM (5m)");
+  }
+  for (Flags* flags : {&sync, &run}) {
+    flags->value("--notify-url", a.notify_url, "URL", "Gets a JSON POST when the outcome changes");
+    flags->value("--cache-limit", a.cache_limit, "SIZE", "Trim the cache to this size (1Gi)");
+  }
+  plan.flag("--drift", a.drift, "Also compare live objects");
+  apply.flag("--drift", a.drift, "Also correct live objects that have drifted");
+  sync.flag("--drift", a.drift, "Also correct drift, unless a release says `drift: warn`");
   run.value("--interval", a.interval, "DURATION", "The pause between syncs (1m)");
+  run.value("--drift-interval", a.drift_interval, "DURATION",
+            "The pause between drift checks (10m); 0 for none");
+  run.value("--token-file", a.token_file, "FILE",
+            "A bearer token for /api; without one, /api is read-only");
+  run.value("--webhook-secret-file", a.webhook_secret_file, "FILE",
+            "The secret that webhooks are signed with");
+  run.list("--allow-host", a.allow_host, "NAME",
+           "A public name under which browsers reach the agent");
   run.value("--listen", a.listen, "HOST:PORT", "Where to serve HTTP (127.0.0.1:8080)");
+}
+
+void add_incident_commands(CLI::App& app, Arguments& a) {
+  Flags suspend = command(app, "suspend", "Hold releases, without a commit");
+  Flags resume = command(app, "resume", "Lift what `suspend` or `rollback` has set");
+  Flags rollback = command(app, "rollback", "Suspend a release, and roll it back");
+  for (Flags* flags : {&suspend, &resume}) {
+    flags->ids(a.ids);
+    flags->flag("--all", a.all, "The whole project");
+  }
+  rollback.positional("ID", a.release, "The release")->required();
+  rollback.positional("REVISION", a.revision, "By default the last earlier one that was deployed")
+      ->check(CLI::Range(1, 1000000000));
+  for (Flags* flags : {&suspend, &rollback}) {
+    flags->value("--reason", a.reason, "TEXT", "Shown beside the release while it is suspended");
+  }
+  for (Flags* flags : {&suspend, &resume, &rollback}) {
+    flags->value("--project", a.project, "NAME", "Work from the cluster alone, with no checkout");
+    flags->value("--state-namespace", a.state_namespace, "NAME",
+                 "With --project: its stateNamespace (syncer)");
+  }
 }
 
 void add_inspecting_commands(CLI::App& app, Arguments& a) {
@@ -187,13 +258,12 @@ Error usage_error(CLI::App& app, const CLI::ParseError& error) {
   return {.message = error.what(), .hint = see};
 }
 
-}  // namespace
-
-std::optional<int> parse_arguments(int argc, char** argv, Arguments& arguments) {
-  CLI::App app("syncer keeps Helm releases as a git repository says.", "syncer");
+void define(CLI::App& app, Arguments& arguments) {
+  app.name("syncer")->description("syncer keeps Helm releases as a git repository says.");
   app.fallthrough();
   app.require_subcommand(0, 1);
-  app.set_version_flag("--version", "syncer " + product_version());
+  app.set_version_flag("--version",
+                       "syncer " + product_version() + " (commit " + built_commit() + ")");
   app.get_formatter()->column_width(34);
   command(app, "init", "Write a starter project")
       .value("--name", arguments.name, "NAME", "The project's name (the directory's)");
@@ -201,8 +271,50 @@ std::optional<int> parse_arguments(int argc, char** argv, Arguments& arguments) 
   add_lock_commands(app, arguments);
   add_deploying_commands(app, arguments);
   add_inspecting_commands(app, arguments);
+  add_incident_commands(app, arguments);
+  command(app, "completion", "Print a shell's completions")
+      .positional("SHELL", arguments.shell, "bash, zsh or fish")
+      ->required();
+  command(app, "manual", "Print the man page");
   add_common_flags(app, arguments);
-  app.footer("Each --foo-bar can also be set as SYNCER_FOO_BAR.");
+  app.footer(
+      "Example: syncer plan -C platform --cluster staging\n\nEach --foo-bar can also be set as "
+      "SYNCER_FOO_BAR.");
+}
+
+CommandDescription describe(const CLI::App& app) {
+  CommandDescription description{.name = app.get_name(), .help = app.get_description()};
+  for (const auto* option : app.get_options()) {
+    if (option->get_positional()) {
+      const std::string name = option->get_name() + (option->get_expected_max() > 1 ? "…" : "");
+      description.positionals.push_back(option->get_required() ? name : "[" + name + "]");
+    } else if (app.get_parent() == nullptr ||
+               app.get_parent()->get_option_no_throw(option->get_name()) == nullptr) {
+      description.flags.push_back({.names = split(option->get_name(false, true), ","),
+                                   .placeholder = option->get_option_text(),
+                                   .help = option->get_description()});
+    }
+  }
+  return description;
+}
+
+}  // namespace
+
+std::vector<CommandDescription> describe_commands() {
+  CLI::App app;
+  Arguments unused;
+  define(app, unused);
+  std::vector commands = {describe(app)};
+  for (const auto* each : app.get_subcommands([](const CLI::App*) { return true; })) {
+    commands.push_back(describe(*each));
+    commands.back().example = example_of(each->get_name());
+  }
+  return commands;
+}
+
+std::optional<int> parse_arguments(int argc, char** argv, Arguments& arguments) {
+  CLI::App app;
+  define(app, arguments);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& done) {

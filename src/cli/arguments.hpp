@@ -61,11 +61,56 @@ struct Arguments {
   std::string path;
   std::string interval = "1m";
   std::string listen = "127.0.0.1:8080";
+  bool drift = false;
+  std::string drift_interval = "10m";
+  std::string grace_period = "5m";
+  std::string own_release;
+  std::string notify_url;
+  std::string cache_limit = "1Gi";
+  std::string token_file;
+  std::string webhook_secret_file;
+  Strings allow_host;
+
+  bool all = false;
+  std::string project;
+  std::string state_namespace = "syncer";
+  std::string reason;
+  std::string release;
+  int revision = 0;
+
+  std::string source;
+  Strings inputs;
+  Strings repositories;
+  Strings namespaces;
+  Strings environments;
+  std::string helmfile = "helmfile";
+
+  std::string shell;
   bool show_secrets = false;
   bool explain = false;
 };
 
 /// Returns an exit code if there is nothing more to do: help was shown, or a flag was wrong.
 [[nodiscard]] std::optional<int> parse_arguments(int argc, char** argv, Arguments& arguments);
+
+struct CommandDescription {
+  struct Flag {
+    Strings names;
+    std::string placeholder;  ///< Empty if it takes no value.
+    std::string help;
+  };
+
+  std::string name;
+  std::string help;
+  std::string example;
+  Strings positionals;
+  std::vector<Flag> flags;
+};
+
+/// The first is syncer itself, with the flags that every command takes.
+[[nodiscard]] std::vector<CommandDescription> describe_commands();
+
+/// The commit that this binary was built from, or "unknown".
+[[nodiscard]] const char* built_commit();
 
 }  // namespace syncer::cli

@@ -8,12 +8,16 @@ namespace syncer::cli {
 
 inline constexpr int kFailed = 1;
 inline constexpr int kDifferent = 2;
+inline constexpr int kLeaseHeld = 3;
 
 /// One error or several, on their way to the user.
 struct Failure {
   Failure(Error error) : errors{std::move(error)} {}  // NOLINT(*-explicit-*): so that TRY converts
   Failure(Errors all) : errors(std::move(all)) {}     // NOLINT(*-explicit-*)
+  Failure(Error error, int exit_code) : errors{std::move(error)}, code(exit_code) {}
+
   Errors errors;
+  int code = kFailed;
 };
 
 template <typename T>
@@ -52,5 +56,11 @@ ExitCode status_command(Invocation& call);
 ExitCode values_command(Invocation& call);
 ExitCode render_command(Invocation& call);
 ExitCode graph_command(Invocation& call);
+ExitCode suspend_command(Invocation& call);
+ExitCode resume_command(Invocation& call);
+ExitCode rollback_command(Invocation& call);
+ExitCode import_command(Invocation& call);
+ExitCode completion_command(Invocation& call);
+ExitCode manual_command(Invocation& call);
 
 }  // namespace syncer::cli

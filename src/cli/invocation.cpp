@@ -66,6 +66,12 @@ Result<Invocation> invocation_from(const Arguments& arguments) {
                   "`syncer status` shows the owner");
     }
   }
+  if (const auto parts = split(a.own_release, "/").size();
+      !a.own_release.empty() && parts != 2 && parts != 3) {
+    return fail("--own-release " + quote(a.own_release) + " is not NAMESPACE/NAME",
+                "name the release that runs syncer");
+  }
+  TRY(duration_flag("--grace-period", a.grace_period));
   if (a.in_cluster && !a.context.empty()) {
     return fail("--in-cluster and --context each choose the connection", "keep one of them");
   }
@@ -87,7 +93,11 @@ Result<Invocation> invocation_from(const Arguments& arguments) {
                              .paths = a.allow_path,
                              .programs = a.allow_exec}},
       .filter = {.clusters = cluster_filters(a.clusters), .ids = a.ids, .selector = a.selector},
-      .choices = {.adopt = a.adopt, .adopt_from = a.adopt_from, .locked = a.locked}};
+      .choices = {.adopt = a.adopt,
+                  .adopt_from = a.adopt_from,
+                  .locked = a.locked,
+                  .own_release = a.own_release},
+      .check_drift = a.drift};
   settings.git.timeout = TRY(duration_flag("--git-timeout", a.git_timeout));
   if (!a.git_username.empty()) {
     settings.git.username = a.git_username;

@@ -16,6 +16,10 @@ Result<> check_flags(const Arguments& arguments) {
                                "choose from all, " + join(plan::warning_codes(), ", ")));
     }
   }
+  if (arguments.drift && !arguments.base.empty()) {
+    return fail("a plan made with --base sees no cluster, so it cannot find drift",
+                "drop --base or --drift");
+  }
   if (!arguments.out.empty() && !arguments.base.empty()) {
     return fail("a plan made with --base has seen no cluster, so it cannot be saved",
                 "drop --base or --out");

@@ -1,19 +1,26 @@
-#include "commands.hpp"
+#include "carry_out.hpp"
 #include "syncer/server/server.hpp"
 #include "syncer/util/log.hpp"
-#include "syncer/util/shutdown.hpp"
 
 namespace syncer::cli {
 
 ExitCode run_command(Invocation& call) {
   const Arguments& arguments = call.arguments;
-  const Duration interval = TRY(duration_flag("--interval", arguments.interval));
-  stop_gracefully_on_signals();
-  agent::Agent agent({.url = arguments.repo, .ref = arguments.ref, .path = arguments.path},
-                     call.settings);
-  server::Server server(agent);
-  log::info("listening on http://" + TRY(server.start(arguments.listen)));
-  agent.run(interval);
+  agent::Pace pace{.interval = TRY(duration_flag("--interval", arguments.interval))};
+  if (parse_duration(arguments.drift_interval) != Duration::zero()) {
+    pace.drift_interval = TRY(duration_flag("--drift-interval", arguments.drift_interval));
+  }
+  const agent::Setup setup = TRY(setup_from(arguments));
+  TRY(prepare_to_write(call));
+  call.settings.choices.correct = plan::Choices::Correct::no_others;
+  {
+    agent::Agent agent(setup, call.settings);
+    server::Server server(agent, {.token_file = arguments.token_file,
+                                  .webhook_secret_file = arguments.webhook_secret_file,
+                                  .hosts = arguments.allow_host});
+    log::info("listening on http://" + TRY(server.start(arguments.listen)));
+    agent.run(pace);
+  }
   log::info("stopped");
   return 0;
 }

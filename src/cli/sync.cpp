@@ -1,21 +1,29 @@
 #include "carry_out.hpp"
-#include "syncer/agent/pull.hpp"
 #include "syncer/report/progress.hpp"
 
 namespace syncer::cli {
 
 ExitCode sync_command(Invocation& call) {
-  const Arguments& arguments = call.arguments;
-  agent::Pulled pulled = agent::pull(
-      {.url = arguments.repo, .ref = arguments.ref, .path = arguments.path}, call.settings);
-  const std::string& commit = pulled.commit.commit;
-  if (!commit.empty()) {
-    log::info("commit " + commit.substr(0, 12) + ": " + pulled.commit.subject,
-              {{"commit", commit}});
+  const agent::Setup setup = TRY(setup_from(call.arguments));
+  TRY(prepare_to_write(call));
+  call.settings.choices.correct = plan::Choices::Correct::unstated;
+  agent::Syncer syncer(setup, call.settings,
+                       {.listen = [&](plan::Planned& planned, const agent::Commit& commit) {
+                         report::log_warnings(planned.plan, {{"commit", commit.id}});
+                         return progress_for(call, planned.plan, commit.id);
+                       }});
+  const auto begun = syncer.begin({.check_drift = call.arguments.drift, .await_lease = true});
+  if (begun.standby) {
+    return std::unexpected(Failure(syncer.leadership().refusal(), kLeaseHeld));
   }
-  plan::Planned planned = TRY(std::move(pulled.planned));
-  report::log_warnings(planned.plan, {{"commit", commit}});
-  return carry_out(call, planned, commit);
+  if (!begun.planned) {
+    syncer.conclude_failed(begun);
+    return std::unexpected(begun.errors);
+  }
+  syncer.executor().wait();
+  const apply::Outcomes outcomes = syncer.executor().outcomes();
+  syncer.conclude();
+  return print_result(call, begun.planned->plan, outcomes, begun.commit.id);
 }
 
 }  // namespace syncer::cli

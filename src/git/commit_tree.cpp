@@ -88,10 +88,20 @@ class CommitTree final : public Tree {
     return found;
   }
 
+  // A user's own repository is never marked: only mirrors are named by a hash.
+  Result<> check_read(int status, const std::string& doing) const {
+    Result<> result = check(status, doing);
+    const std::string path = join_path("", git_repository_path(repository_.get()));
+    if (!result && consists_of(base_name(path), kHexDigits)) {
+      std::ignore = write_file(damage_mark(path), "");
+    }
+    return result;
+  }
+
   Result<Owned<git_tree>> open_directory(const git_oid& id) const {
     Owned<git_tree> directory;
-    TRY(check(git_tree_lookup(std::out_ptr(directory), repository_.get(), &id),
-              "cannot read the commit"));
+    TRY(check_read(git_tree_lookup(std::out_ptr(directory), repository_.get(), &id),
+                   "cannot read the commit"));
     return directory;
   }
 
@@ -122,8 +132,9 @@ class CommitTree final : public Tree {
     const Found found = TRY(locate(path, false));
     const std::scoped_lock lock(found.owner->mutex_);
     Owned<git_blob> blob;
-    TRY(check(git_blob_lookup(std::out_ptr(blob), found.owner->repository_.get(), &found.id),
-              "cannot read " + quote(path)));
+    TRY(found.owner->check_read(
+        git_blob_lookup(std::out_ptr(blob), found.owner->repository_.get(), &found.id),
+        "cannot read " + quote(path)));
     return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())),
                        git_blob_rawsize(blob.get()));
   }

@@ -25,6 +25,11 @@ using Owned = std::unique_ptr<T, Free>;
 
 void start_library();
 
+/// A file whose presence says that an object of this mirror could not be read.
+[[nodiscard]] inline std::string damage_mark(const std::string& mirror) {
+  return mirror + "/syncer-damaged";
+}
+
 /// Turns a libgit2 status into a Result, with the library's message after `doing`.
 [[nodiscard]] Result<> check(int status, const std::string& doing);
 

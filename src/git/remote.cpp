@@ -1,19 +1,19 @@
 #include "syncer/git/remote.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <span>
 
 #include "sign_in.hpp"
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"
+#include "syncer/util/log.hpp"
 #include "syncer/util/shutdown.hpp"
 #include "syncer/util/url.hpp"
 
 namespace syncer::git {
 namespace {
-
-constexpr std::string_view kHexDigits = "0123456789abcdef";
 
 using Advertised = std::map<std::string, std::string>;
 
@@ -27,6 +27,27 @@ Result<Owned<git_repository>> open_mirror(const std::string& path) {
   return mirror;
 }
 
+// A revision that the mirror holds.
+struct Tip {
+  std::string revision;
+  bool is_branch = false;
+};
+
+bool holds(git_repository* mirror, const std::string& revision) {
+  const auto commit = find_commit(mirror, revision);
+  Owned<git_tree> top;
+  return commit && git_commit_tree(std::out_ptr(top), commit->get()) == 0;
+}
+
+// Each download adds a pack and its index, and libgit2 never collects garbage. A branch needs only
+// its newest commit, while many tags and pinned commits can be in use at once.
+bool is_overgrown(const std::string& path, const Tip& tip) {
+  const long most_downloads = tip.is_branch ? 64 : 1024;
+  std::error_code error;
+  return std::distance(std::filesystem::directory_iterator(path + "/objects/pack", error), {}) >=
+         2 * most_downloads;
+}
+
 // libgit2 tells these apart only in words.
 bool is_transient(const Error& error) {
   return std::ranges::any_of(
@@ -34,17 +55,14 @@ bool is_transient(const Error& error) {
       [&](const auto& sign) { return error.message.contains(sign); });
 }
 
-// A revision that the mirror holds.
-struct Tip {
-  std::string revision;
-  bool is_branch = false;
-};
-
 // One update of a mirror from its remote.
 class Fetch {
  public:
   Fetch(git_repository* mirror, std::string url, SignIn& sign_in)
       : mirror_(mirror), url_(std::move(url)), sign_in_(sign_in) {}
+
+  /// The remote answered and has the ref, so a failure may be the mirror's fault.
+  [[nodiscard]] bool downloaded() const { return downloaded_; }
 
   Result<Tip> bring_with_retries(const std::string& ref) {
     auto tip = bring(ref);
@@ -63,6 +81,7 @@ class Fetch {
     for (const auto& name : {wanted, "refs/tags/" + wanted, "refs/heads/" + wanted}) {
       if (const auto found = refs.find(name); found != refs.end()) {
         if (!has(found->second)) {
+          downloaded_ = true;
           TRY(download_tip("+" + name + ":refs/mirror/" + sha256_hex(name).substr(0, 16)));
         }
         return Tip{.revision = found->second, .is_branch = !name.starts_with("refs/tags/")};
@@ -80,9 +99,7 @@ class Fetch {
                 did_you_mean(wanted, names, "name a branch, a tag or a commit that was pushed"));
   }
 
-  [[nodiscard]] bool has(const std::string& revision) const {
-    return find_commit(mirror_, revision).has_value();
-  }
+  [[nodiscard]] bool has(const std::string& revision) const { return holds(mirror_, revision); }
 
   [[nodiscard]] std::string doing() const { return "cannot fetch " + display_url(url_); }
 
@@ -138,6 +155,10 @@ class Fetch {
 
   // Not every server hands out a commit by its id; then it must be found in the history.
   Result<std::string> bring_commit(const std::string& id) {
+    if (has(id)) {
+      return id;
+    }
+    downloaded_ = true;
     if (!is_commit_id(id) || !download_tip("+" + id + ":refs/mirror/" + id) || !has(id)) {
       TRY(download({"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}, whole_history()));
     }
@@ -151,7 +172,33 @@ class Fetch {
   git_repository* mirror_;
   std::string url_;
   SignIn& sign_in_;
+  bool downloaded_ = false;
 };
+
+// A mirror that is too large or does not work is replaced, but only by a new one that does.
+Result<Tip> update_mirror(Owned<git_repository>& mirror, const std::string& path,
+                          const std::string& url, const std::string& ref, SignIn& sign_in) {
+  Fetch fetch(mirror.get(), url, sign_in);
+  auto tip = fetch.bring_with_retries(ref);
+  if (!fetch.downloaded() ||
+      (tip && holds(mirror.get(), tip->revision) && !is_overgrown(path, *tip))) {
+    return tip;
+  }
+  const std::string draft = path + ".tmp";
+  remove_all(draft);
+  const auto fresh = Fetch(TRY(open_mirror(draft)).get(), url, sign_in).bring_with_retries(ref);
+  if (!fresh) {
+    remove_all(draft);
+    return tip;
+  }
+  mirror.reset();
+  remove_all(path);
+  if (std::rename(draft.c_str(), path.c_str()) != 0) {
+    return fail("cannot replace the git mirror in " + path + ": " + system_error_text());
+  }
+  mirror = TRY(open_mirror(path));
+  return fresh;
+}
 
 }  // namespace
 
@@ -183,29 +230,38 @@ Result<> Remotes::check_trusted(const std::string& url) const {
               "allow it with --allow-path " + path);
 }
 
+bool Remotes::is_damaged(const std::string& url) const {
+  return path_exists(damage_mark(cache_.path("git", url)));
+}
+
 Result<Snapshot> Remotes::fetch(const std::string& url, const std::string& ref) const {
   start_library();
   const std::string path = cache_.path("git", url);
   const Descriptor lock = TRY(lock_file(path + ".lock"));
+  if (is_damaged(url)) {
+    log::warn("the mirror of " + display_url(url) + " is damaged, and is fetched anew");
+    remove_all(path);
+  }
   auto mirror = TRY(open_mirror(path));
-  if (is_commit_id(ref) && find_commit(mirror.get(), ref)) {
+  touch(path);
+  if (is_commit_id(ref) && holds(mirror.get(), ref)) {
     return snapshot_of(std::move(mirror), ref, url, *this);
   }
+
   const std::string note = "git " + url + " " + ref;
   Tip tip;
   if (access_.offline && !is_local_url(url)) {
     const Strings last = split(cache_.note(note).value_or(""), " ");
     tip = {.revision = last.front(), .is_branch = last.back() == "branch"};
-    if (tip.revision.empty() || !find_commit(mirror.get(), tip.revision)) {
+    if (tip.revision.empty() || !holds(mirror.get(), tip.revision)) {
       return fail(display_url(url) + " is not in the cache", "run once without --offline");
     }
   } else {
     SignIn sign_in(access_, url);
     TRY(sign_in.prepare(cache_));
-    tip = TRY(
-        Fetch(mirror.get(), url, sign_in).bring_with_retries(ref).transform_error([&](Error error) {
-          return sign_in.with_hint(std::move(error));
-        }));
+    tip = TRY(update_mirror(mirror, path, url, ref, sign_in).transform_error([&](Error error) {
+      return sign_in.with_hint(std::move(error));
+    }));
     TRY(cache_.store_note(note, tip.revision + (tip.is_branch ? " branch" : "")));
   }
   Snapshot snapshot = TRY(snapshot_of(std::move(mirror), tip.revision, url, *this));

@@ -10,16 +10,25 @@
 namespace syncer::git {
 namespace {
 
-Result<> configure_library(const Access& access) {
+void configure_library(const Access& access) {
   const auto milliseconds = static_cast<int>(access.timeout.count());
   git_libgit2_opts(GIT_OPT_SET_SERVER_CONNECT_TIMEOUT, milliseconds);
   git_libgit2_opts(GIT_OPT_SET_SERVER_TIMEOUT, milliseconds);
   if (const auto system = http::system_ca_file(); path_exists(system)) {
     git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, system.c_str(), nullptr);
   }
-  if (!access.ca_file.empty()) {
-    TRY(check(git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, access.ca_file.c_str(), nullptr),
-              "cannot use --git-ca-file " + access.ca_file));
+}
+
+// Again whenever the file has changed, so that a rotated authority needs no restart.
+Result<> trust_authority(const std::string& file) {
+  static std::mutex mutex;
+  static std::string trusted;
+  const std::scoped_lock lock(mutex);
+  const std::string context = "cannot use --git-ca-file " + file;
+  if (std::string content = TRY(explain(read_file(file), context));
+      content != trusted || content.empty()) {
+    TRY(check(git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, file.c_str(), nullptr), context));
+    trusted = std::move(content);
   }
   return {};
 }
@@ -27,8 +36,11 @@ Result<> configure_library(const Access& access) {
 }  // namespace
 
 Result<> SignIn::prepare(const Cache& cache) const {
-  static const Result<> configured = configure_library(access_);
-  TRY(configured);
+  static std::once_flag configured;
+  std::call_once(configured, configure_library, access_);
+  if (!access_.ca_file.empty()) {
+    TRY(trust_authority(access_.ca_file));
+  }
   if (!access_.known_hosts_file.empty()) {
     // libgit2 looks for host keys in a home directory and nowhere else.
     const std::string home = cache.path("ssh", real_path(access_.known_hosts_file));

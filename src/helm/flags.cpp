@@ -69,6 +69,16 @@ Strings applying_flags(const manifest::Options& options, const Change& change, i
        {!labels.empty(), "--labels=" + join(labels, ",")}});
 }
 
+Strings rollback_flags(const manifest::Options& options, bool server_side, int major_version) {
+  const bool v4 = major_version >= 4;
+  return chosen({{true, "--timeout=" + format_duration(options.timeout)},
+                 {options.wait || options.atomic, wait_flag(major_version)},
+                 {true, "--history-max=" + std::to_string(options.max_history)},
+                 {v4, server_side ? "--server-side=true" : "--server-side=false"},
+                 {v4 && server_side, "--force-conflicts"},
+                 {!options.hooks, "--no-hooks"}});
+}
+
 Strings uninstall_flags(const manifest::Options& options, int major_version) {
   return chosen({{true, "--timeout=" + format_duration(options.timeout)},
                  {true, wait_flag(major_version)},

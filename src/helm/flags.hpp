@@ -12,6 +12,8 @@ namespace syncer::helm {
 /// For a real install or upgrade.
 [[nodiscard]] Strings applying_flags(const manifest::Options& options, const Change& change,
                                      int major_version);
+[[nodiscard]] Strings rollback_flags(const manifest::Options& options, bool server_side,
+                                     int major_version);
 [[nodiscard]] Strings uninstall_flags(const manifest::Options& options, int major_version);
 
 }  // namespace syncer::helm

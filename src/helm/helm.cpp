@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "flags.hpp"
+#include "syncer/helm/records.hpp"
 #include "syncer/util/files.hpp"
 #include "syncer/util/log.hpp"
 #include "syncer/yaml/write.hpp"
@@ -125,13 +126,14 @@ Result<int> Helm::major_version() const {
 }
 
 Command Helm::command(const std::string& verb, const manifest::ReleaseId& id, Duration timeout,
-                      const kube::Connection* cluster) const {
+                      const Target* target) const {
   // Helm's timeout holds for each hook, the wait and a rollback; this one only ends a hung helm.
   Command made{.arguments = {program_, verb, "--namespace=" + id.namespace_name},
                .environment = helm_environment(cache_directory_),
                .timeout = (timeout * 10) + std::chrono::minutes(2)};
-  if (cluster != nullptr) {
-    made.private_files = {cluster->kubeconfig()};
+  if (target != nullptr) {
+    made.leash = target->leash;
+    made.private_files = {target->cluster.kubeconfig()};
     made.environment["KUBECONFIG"] = private_file_path(0);
   }
   return made;
@@ -154,9 +156,8 @@ Result<Run> Helm::run_with_chart(Command command, const Input& input) const {
   return run_helm(command);
 }
 
-Result<Run> Helm::apply(const Input& input, const Change& change,
-                        const kube::Connection& cluster) const {
-  Command made = command(verb_of(change), input.id, input.options.timeout, &cluster);
+Result<Run> Helm::apply(const Input& input, const Change& change, const Target& target) const {
+  Command made = command(verb_of(change), input.id, input.options.timeout, &target);
   add(made, change_flags(input.options, change));
   add(made, applying_flags(input.options, change, TRY(major_version())));
   return run_with_chart(std::move(made), input);
@@ -164,7 +165,8 @@ Result<Run> Helm::apply(const Input& input, const Change& change,
 
 Result<Run> Helm::rehearse(const Input& input, const Change& change,
                            const kube::Connection& cluster) const {
-  Command made = command(verb_of(change), input.id, {}, &cluster);
+  const Target target{.cluster = cluster};
+  Command made = command(verb_of(change), input.id, {}, &target);
   add(made, change_flags(input.options, change));
   add(made, {"--dry-run=server", "--output=json"});
   return run_with_chart(std::move(made), input);
@@ -194,16 +196,24 @@ Result<Run> Helm::verify(const Input& input) const {
 }
 
 Result<Run> Helm::uninstall(const manifest::ReleaseId& id, const manifest::Options& options,
-                            const kube::Connection& cluster) const {
-  Command made = command("uninstall", id, options.timeout, &cluster);
+                            const Target& target) const {
+  Command made = command("uninstall", id, options.timeout, &target);
   add(made, uninstall_flags(options, TRY(major_version())));
   add(made, {"--", id.name});
   return run_helm(made);
 }
 
+Result<Run> Helm::rollback(const manifest::ReleaseId& id, const Json& record,
+                           const manifest::Options& options, const Target& target) const {
+  Command made = command("rollback", id, options.timeout, &target);
+  add(made, rollback_flags(options, is_server_side(record), TRY(major_version())));
+  add(made, {"--", id.name, std::to_string(number_at(record, "version"))});
+  return run_helm(made);
+}
+
 Result<Run> Helm::test(const manifest::ReleaseId& id, Duration timeout,
-                       const kube::Connection& cluster) const {
-  Command made = command("test", id, timeout, &cluster);
+                       const Target& target) const {
+  Command made = command("test", id, timeout, &target);
   add(made, {"--timeout=" + format_duration(timeout), "--", id.name});
   return run_helm(made);
 }

@@ -7,6 +7,8 @@
 namespace syncer::helm {
 namespace {
 
+constexpr std::string_view kInterrupted = "Interrupted while ";
+
 std::string secret_path(const Revision& revision) {
   return kube::core_path(
       revision.namespace_name, "secrets",
@@ -31,29 +33,63 @@ Result<std::vector<Revision>> revisions_in(const Result<kube::Reply>& reply) {
   for (const auto& item : list_at(reply->body)) {
     const StringMap labels = string_map_at(item, "metadata.labels");
     if (const auto number = parse_integer(value_in(labels, "version"))) {
-      revisions.push_back({.namespace_name = text_at(item, "metadata.namespace"),
-                           .name = value_in(labels, "name"),
-                           .number = static_cast<int>(*number),
-                           .status = value_in(labels, "status"),
-                           .uid = text_at(item, "metadata.uid"),
-                           .labels = labels});
+      revisions.push_back(
+          {.namespace_name = text_at(item, "metadata.namespace"),
+           .name = value_in(labels, "name"),
+           .number = static_cast<int>(*number),
+           .status = value_in(labels, "status"),
+           .uid = text_at(item, "metadata.uid"),
+           .labels = labels,
+           .created = parse_timestamp(text_at(item, "metadata.creationTimestamp"))});
     }
   }
   std::ranges::sort(revisions, {}, &Revision::number);
   return revisions;
 }
 
-void add(Inventory& inventory, const std::vector<Revision>& oldest_first) {
-  for (const auto& revision : oldest_first) {
-    Installed& release = inventory.releases[revision.namespace_name + "/" + revision.name];
-    release.latest = revision;
-    if (revision.is_deployed() || !release.effective.is_deployed()) {
-      release.effective = revision;
-    }
+void add_newer(Installed& release, const Revision& revision) {
+  release.rolled_back.reset();
+  if (revision.status == "pending-rollback" && release.latest.number + 1 == revision.number) {
+    release.rolled_back = release.latest;
+  }
+  release.latest = revision;
+  if (revision.is_deployed() || !release.effective.is_deployed()) {
+    release.effective = revision;
   }
 }
 
+void add(Inventory& inventory, const std::vector<Revision>& oldest_first) {
+  for (const auto& revision : oldest_first) {
+    add_newer(inventory.releases[revision.namespace_name + "/" + revision.name], revision);
+  }
+}
+
+Result<Json> decode(const Json& secret, const Revision& revision) {
+  // The API's own base64 wraps helm's.
+  const std::string packed =
+      from_base64(text_at(secret, "data.release")).and_then(from_base64).value_or("");
+  auto record = is_gzip(packed) ? gunzip(packed).and_then(parse_json) : parse_json(packed);
+  if (!record || !at(*record, "info").is_object()) {
+    return fail(
+        "helm's record of revision " + std::to_string(revision.number) + " is damaged",
+        "look at it with `helm history " + revision.name + " -n " + revision.namespace_name + "`");
+  }
+  return record;
+}
+
 }  // namespace
+
+std::int64_t Revision::changed() const {
+  return std::max(created, parse_integer(value_in(labels, "modifiedAt")).value_or(0));
+}
+
+Installed summarize(const std::vector<Revision>& history) {
+  Installed release;
+  for (const auto& revision : history) {
+    add_newer(release, revision);
+  }
+  return release;
+}
 
 Result<Inventory> take_inventory(const kube::Client& client,
                                  const std::set<std::string>& namespaces) {
@@ -83,17 +119,35 @@ Result<std::vector<Revision>> history(const kube::Client& client, const manifest
 }
 
 Result<Json> read_record(const kube::Client& client, const Revision& revision) {
-  const Json secret = TRY(client.demand({.path = secret_path(revision)}));
-  // The API's own base64 wraps helm's.
-  const std::string packed =
-      from_base64(text_at(secret, "data.release")).and_then(from_base64).value_or("");
-  auto record = is_gzip(packed) ? gunzip(packed).and_then(parse_json) : parse_json(packed);
-  if (!record || !record->is_object()) {
-    return fail(
-        "helm's record of revision " + std::to_string(revision.number) + " is damaged",
-        "look at it with `helm history " + revision.name + " -n " + revision.namespace_name + "`");
+  return decode(TRY(client.demand({.path = secret_path(revision)})), revision);
+}
+
+// Helm goes by the status in the record, and lists by the label.
+Result<> mark_interrupted(const kube::Client& client, const Revision& revision) {
+  Json secret = TRY(client.demand({.path = secret_path(revision)}));
+  if (text_at(secret, "metadata.uid") != revision.uid ||
+      text_at(secret, "metadata.labels.status") != revision.status) {
+    return fail("someone else changed the release during this run", "sync again");
   }
-  return record;
+  Json record = TRY(decode(secret, revision));
+  record["info"]["status"] = secret["metadata"]["labels"]["status"] = "failed";
+  record["info"]["description"] = std::string(kInterrupted) + revision.status;
+  secret["data"]["release"] = to_base64(to_base64(gzip(dump(record))));
+  // A refusal could quote the record.
+  const kube::Reply reply =
+      TRY(client.send({.method = "PUT", .path = secret_path(revision), .body = secret}));
+  return reply.ok() ? Result<>()
+                    : fail("cannot settle revision " + std::to_string(revision.number) +
+                           ": the API server answered " + std::to_string(reply.status));
+}
+
+bool is_half_installed(const Json& record) {
+  const std::string description = text_at(record, "info.description");
+  return description.starts_with(kInterrupted) && description.contains("install");
+}
+
+bool is_server_side(const Json& record) {
+  return text_at(record, "apply_method") == "ssa";
 }
 
 Result<> patch_labels(const kube::Client& client, const Revision& revision, const Json& labels) {

@@ -1,6 +1,7 @@
 #include "syncer/kube/client.hpp"
 
 #include "credentials.hpp"
+#include "syncer/util/leash.hpp"
 #include "syncer/util/log.hpp"
 #include "syncer/util/shutdown.hpp"
 #include "syncer/util/url.hpp"
@@ -8,8 +9,6 @@
 namespace syncer::kube {
 namespace {
 
-constexpr int kAttempts = 4;
-constexpr Duration kPatience = std::chrono::seconds(30);
 constexpr const char* kPageSize = "500";
 constexpr const char* kMetadataList =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
@@ -35,13 +34,22 @@ std::unexpected<Error> Reply::refusal() const {
 Client::Client(Connection connection)
     : connection_(std::move(connection)), credentials_(std::make_shared<Credentials>()) {}
 
-Result<Reply> Client::send(const Call& call, int attempts, Duration patience) const {
+Client Client::behind(std::shared_ptr<Fence> fence) const {
+  Client fenced = *this;
+  fenced.fence_ = std::move(fence);
+  return fenced;
+}
+
+Result<Reply> Client::send(const Call& call) const {
+  if (fence_ && call.method != "GET" && !fence_->is_open()) {
+    return fail("syncer lost the Lease, so it writes nothing");
+  }
   const auto once = [&]() -> Result<http::Response> {
     http::Request request{.method = call.method,
                           .url = connection_.server() + call.path,
                           .headers = {{"Accept", call.accept}},
-                          .patience = patience,
-                          .attempts = attempts};
+                          .patience = call.patience,
+                          .attempts = call.attempts};
     if (!call.body.is_null()) {
       request.body = dump(call.body);
       request.headers.emplace("Content-Type", call.content_type);
@@ -60,10 +68,6 @@ Result<Reply> Client::send(const Call& call, int attempts, Duration patience) co
   return Reply{.status = response.status, .body = std::move(body).value_or(Json())};
 }
 
-Result<Reply> Client::send(const Call& call) const {
-  return send(call, kAttempts, kPatience);
-}
-
 Result<Json> Client::demand(const Call& call) const {
   Reply reply = TRY(send(call));
   if (!reply.ok()) {
@@ -72,8 +76,8 @@ Result<Json> Client::demand(const Call& call) const {
   return std::move(reply.body);
 }
 
-Result<Json> Client::find(const std::string& path) const {
-  Reply reply = TRY(send({.path = path}));
+Result<Json> Client::find(const Call& call) const {
+  Reply reply = TRY(send(call));
   // A proxy's 404 says nothing about the object.
   if (reply.status == 404 && text_at(reply.body, "kind") == "Status") {
     return Json();
@@ -109,7 +113,7 @@ Result<Reply> Client::list(const Listing& listing) const {
       if (item.contains("metadata")) {
         item["metadata"].erase("managedFields");
       }
-      items.push_back(std::move(item));
+      items.push_back(listing.reduce ? listing.reduce(item) : std::move(item));
     }
     next = text_at(page.body, "metadata.continue");
     if (next.empty()) {
@@ -120,9 +124,9 @@ Result<Reply> Client::list(const Listing& listing) const {
 
 Result<std::string> Client::await_ready(Duration timeout) const {
   const auto deadline = Clock::now() + timeout;
-  const Duration patience = std::clamp<Duration>(timeout, std::chrono::seconds(2), kPatience);
+  const Duration patience = std::clamp<Duration>(timeout, std::chrono::seconds(2), Call().patience);
   for (bool first = true;; first = false) {
-    auto reply = send({.path = "/readyz"}, 1, patience);
+    auto reply = send({.path = "/readyz", .attempts = 1, .patience = patience});
     // A server can be unready for good over one failed check, and still serve.
     if (!may_be_starting(reply) || (reply && Clock::now() >= deadline)) {
       break;
@@ -137,6 +141,19 @@ Result<std::string> Client::await_ready(Duration timeout) const {
     }
   }
   return text_at(TRY(demand({.path = "/version"})), "gitVersion");
+}
+
+Result<Reply> create(const Client& client, const std::string& namespace_name,
+                     const std::string& collection, const Json& object) {
+  const Call call{.method = "POST", .path = collection, .body = object};
+  Reply reply = TRY(client.send(call));
+  if (reply.status != 404) {
+    return reply;
+  }
+  reply = TRY(client.send({.method = "POST",
+                           .path = core_path("", "namespaces"),
+                           .body = {{"metadata", {{"name", namespace_name}}}}}));
+  return reply.ok() || reply.status == 409 ? client.send(call) : reply;
 }
 
 std::string core_path(const std::string& namespace_name, const std::string& resource,

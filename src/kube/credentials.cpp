@@ -42,7 +42,7 @@ Command plugin_command(const Connection& connection, const std::string& ca) {
 Result<Json> Credentials::from_plugin(const Connection& connection, const std::string& ca) {
   const std::scoped_lock lock(mutex_);
   const std::string expiry = text_at(plugin_status_, "expirationTimestamp");
-  if (!plugin_status_.is_null() && (expiry.empty() || expiry > timestamp_now())) {
+  if (!plugin_status_.is_null() && (expiry.empty() || parse_timestamp(expiry) > unix_now())) {
     return plugin_status_;
   }
   const Command command = plugin_command(connection, ca);

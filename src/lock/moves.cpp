@@ -69,9 +69,7 @@ std::vector<Move> moves(const std::string& id, const Entry* from, const Entry* t
     return found;
   }
   compare_dependencies(id, old.chart.dependencies, now.chart.dependencies, found);
-  StringMap urls = old.values_urls;
-  urls.insert(now.values_urls.begin(), now.values_urls.end());
-  for (const auto& url : keys_of(urls)) {
+  for (const auto& url : keys_of_both(old.values_urls, now.values_urls)) {
     if (value_in(old.values_urls, url) != value_in(now.values_urls, url)) {
       found.push_back({id, "values " + display_url(url),
                        short_digest(value_in(old.values_urls, url)),
@@ -88,12 +86,8 @@ std::vector<Move> moves(const std::string& id, const Entry* from, const Entry* t
 }
 
 std::vector<Move> moves(const Lock& from, const Lock& to) {
-  std::set<std::string> ids;
-  for (const Lock* lock : {&from, &to}) {
-    std::ranges::copy(keys_of(*lock), std::inserter(ids, ids.end()));
-  }
   std::vector<Move> found;
-  for (const auto& id : ids) {
+  for (const auto& id : keys_of_both(from, to)) {
     std::ranges::move(moves(id, find_in(from, id), find_in(to, id)), std::back_inserter(found));
   }
   return found;

@@ -97,22 +97,29 @@ void read_post_renderer(Reader& reader, const Node& node, Release& release) {
   }
 }
 
-void read_drift(Reader& reader, const Node& node, Release& /*release*/) {
+Drift::Rule read_drift_rule(Reader& reader, const Node& node) {
+  reader.has_only(node, {"kind", "name", "paths"});
+  const Node* paths = given(node, "paths");
+  return {.kind = node.text_of("kind"),
+          .name = node.text_of("name"),
+          .paths = paths == nullptr ? Strings{} : reader.texts(*paths)};
+}
+
+void read_drift(Reader& reader, const Node& node, Release& release) {
+  Drift& drift = release.options.drift;
   const Node* mode = &node;
   if (node.is_map()) {
     reader.has_only(node, {"mode", "ignore"});
     mode = given(node, "mode");
-    if (const Node* rules = given(node, "ignore")) {
+    if (const Node* rules = node.find("ignore")) {
+      drift.ignore.clear();
       for (const auto& rule : items_of(*rules)) {
-        reader.has_only(rule, {"kind", "name", "paths"});
+        drift.ignore.push_back(read_drift_rule(reader, rule));
       }
     }
   }
-  if (mode == nullptr || reader.choice(*mode, {"off", "warn", "correct"}) != 0) {
-    reader.warn(
-        {.message = "drift has no effect: this version of syncer does not check live objects",
-         .where = node.where(),
-         .hint = "it does notice and undo `helm upgrade` and `helm rollback` run by hand"});
+  if (mode != nullptr) {
+    drift.mode = static_cast<Drift::Mode>(reader.choice(*mode, {"off", "warn", "correct"}));
   }
 }
 

@@ -215,9 +215,7 @@ class BaseComparer {
     }
     const auto for_each_change = [](const StringMap& before, const StringMap& after,
                                     const auto& say) {
-      StringMap all = before;
-      all.insert(after.begin(), after.end());
-      for (const auto& key : keys_of(all)) {
+      for (const auto& key : keys_of_both(before, after)) {
         if (value_in(before, key) != value_in(after, key)) {
           say(key, value_in(before, key), value_in(after, key));
         }

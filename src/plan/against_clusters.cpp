@@ -2,6 +2,7 @@
 #include <future>
 
 #include "comparison.hpp"
+#include "drift_pass.hpp"
 #include "live_crds.hpp"
 #include "syncer/plan/planner.hpp"
 
@@ -72,11 +73,19 @@ class Reviewer {
   Result<> compare(std::size_t index) {
     Step& step = plan_.steps[index];
     Comparison& sides = comparisons_[index];
-    if (step.reason == Reason::in_sync && step.installed && step.desired != nullptr) {
+    const bool same_inputs = step.reason == Reason::in_sync || step.reason == Reason::drifted;
+    if (same_inputs && step.installed && step.desired != nullptr) {
       step.review.from = summary_of(step.desired->pin);
       step.review.from->revision = step.installed->latest.number;
     }
-    if (step.action() == Action::none || step.reason == Reason::unreadable) {
+    if (step.reason == Reason::drifted) {
+      for (const auto& object : step.review.drift) {
+        step.review.objects.push_back({.key = object.key,
+                                       .change = object.is_missing() ? "add" : "modify",
+                                       .diff = object.diff});
+      }
+    }
+    if (same_inputs || step.action() == Action::none || step.reason == Reason::unreadable) {
       return {};
     }
     const Link& link = *TRY(session_.clusters().link(step.id.cluster));
@@ -109,13 +118,15 @@ class Reviewer {
         TRY(Renderer::open(session_, *step.release, *step.desired, sides.mask));
     const helm::Change change = change_after(step.installed ? &step.installed->latest : nullptr);
     std::function<Result<Rendering>()> how = [&] { return renderer.rehearse(change, link); };
+    // Helm refuses even a dry run over an unfinished revision.
+    const bool unsettled = step.installed && step.installed->latest.is_unfinished();
     auto rendering = how();
     kube::Resources kinds = TRY(session_.clusters().resources(step.id.cluster));
     const auto own = kinds_defined_by({.crds = renderer.crds().value_or(kube::Objects{})});
     const bool has_new_kinds = add_new_kinds(kinds, own, renderer.files());
     const bool awaits_kinds = add_new_kinds(kinds, kinds_of_dependencies(index), renderer.files());
     if (awaits_kinds ||
-        (!rendering && (has_new_kinds || failed_after_rendering(rendering.error())))) {
+        (!rendering && (unsettled || has_new_kinds || failed_after_rendering(rendering.error())))) {
       how = [&, names = kube::capability_names(kinds)] {
         return renderer.render({.kube_version = link.version, .api_versions = names},
                                step.exists());
@@ -182,17 +193,23 @@ class Reviewer {
 
 Result<Planned> plan_against_clusters(Session::Source source, const Settings& settings,
                                       Detail detail) {
-  Planned planned;
-  planned.session = TRY(Session::open(std::move(source), settings));
+  return plan_against_clusters(TRY(Session::open(std::move(source), settings)), detail);
+}
+
+Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail) {
+  Planned planned{.session = std::move(opened)};
   Session& session = *planned.session;
   auto observing = std::async(std::launch::async, [&] { return observe(session); });
   const DesiredReleases& desired = session.desired();
   planned.observed = observing.get();
+  for (auto& [cluster, observed] : planned.observed) {
+    observed.drift = find_drift(session, cluster, observed, detail == Detail::diffs);
+  }
   planned.plan = decide({.project = session.project(),
                          .selection = session.selection(),
                          .desired = desired,
                          .observed = planned.observed,
-                         .choices = settings.choices});
+                         .choices = session.settings().choices});
   if (const auto error = session.dead_pins()) {
     planned.plan.errors.push_back(*error);
   }

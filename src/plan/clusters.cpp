@@ -61,6 +61,11 @@ Result<const Link*> Clusters::link(const std::string& cluster) {
   return &*link;
 }
 
+Result<kube::Client> Clusters::writer(const std::string& cluster) {
+  const Link* found = TRY(link(cluster));
+  return found->client.behind(TRY(fence(cluster)));
+}
+
 const Result<std::string>& Clusters::uid(const std::string& cluster) {
   return uids_.get(cluster,
                    [&]() -> Result<std::string> { return read_uid(TRY(link(cluster))->client); });

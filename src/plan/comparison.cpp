@@ -95,7 +95,8 @@ kube::Objects with_hooks(const Step& step, const Rendering& rendering) {
 
 bool changes_objects(const Step& step) {
   return step.action() == Action::install ||
-         (step.action() == Action::upgrade && step.reason != Reason::unverified);
+         (step.action() == Action::upgrade && step.reason != Reason::unverified &&
+          step.reason != Reason::drifted);
 }
 
 kube::Resources kinds_defined_by(const Rendering& rendering) {

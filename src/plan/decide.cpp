@@ -40,14 +40,22 @@ std::vector<Step> dependents_first(std::vector<Step> removals) {
 void add_steps(const Situation& situation, const std::string& cluster,
                const std::vector<const manifest::Release*>& order, Plan& plan) {
   std::vector<Step> removals;
+  std::optional<Step> own;
   for (const auto* release : order) {
     if (release->id.cluster == cluster && situation.selection.releases.contains(release->id)) {
       Step step = decide_declared(situation, *release);
-      (is_removal(step) ? removals : plan.steps).push_back(std::move(step));
+      if (step.is_own && !is_removal(step)) {
+        own = std::move(step);
+      } else {
+        (is_removal(step) ? removals : plan.steps).push_back(std::move(step));
+      }
     }
   }
   std::ranges::move(decide_removed(situation, cluster), std::back_inserter(removals));
   std::ranges::move(dependents_first(std::move(removals)), std::back_inserter(plan.steps));
+  if (own) {
+    plan.steps.push_back(std::move(*own));
+  }
 }
 
 void link_releases(const Situation& situation, Plan& plan) {
@@ -104,7 +112,7 @@ void link_clusters(const Situation& situation, const Strings& clusters, Plan& pl
       }
       std::ranges::copy(earlier, std::back_inserter(plan.needs[index]));
       if (!is_removal(step)) {
-        plan.needs[declared].push_back(index);
+        plan.needs[step.is_own ? end : declared].push_back(index);
       } else if (step.action() == Action::uninstall) {
         plan.needs[end].push_back(index);
       }

@@ -28,6 +28,9 @@ Error not_owned_error(const state::Owner& owner) {
 Reason compare(const manifest::Release& release, const Desired& desired,
                const helm::Revision& latest) {
   const state::Marks marks = state::read_marks(latest);
+  if (latest.is_unfinished()) {
+    return Reason::interrupted;
+  }
   if (marks.fingerprint != desired.fingerprint) {
     return Reason::inputs_changed;
   }
@@ -38,7 +41,29 @@ Reason compare(const manifest::Release& release, const Desired& desired,
     return Reason::changed_by_hand;
   }
   const bool has_checks = release.options.test || !release.options.health_check.empty();
-  return has_checks && marks.verified != latest.number ? Reason::unverified : Reason::in_sync;
+  return marks.restart_due || (has_checks && marks.verified != latest.number) ? Reason::unverified
+                                                                              : Reason::in_sync;
+}
+
+void consider_drift(const Situation& situation, Step& step) {
+  using Mode = manifest::Drift::Mode;
+  const Drift* drift = find_in(situation.observed.at(step.id.cluster).drift, step.id.in_cluster());
+  if (drift == nullptr || step.reason != Reason::in_sync) {
+    return;
+  }
+  step.review.drift = drift->objects;
+  if (drift->error) {
+    step.review.warnings.push_back(
+        {.code = "not-compared",
+         .message = "drift could not be checked: " + drift->error->message});
+  }
+  const Mode mode = step.release->options.drift.mode;
+  const Choices::Correct correct = situation.choices.correct;
+  if (!drift->objects.empty() &&
+      (mode == Mode::correct || correct == Choices::Correct::all ||
+       (mode == Mode::unstated && correct == Choices::Correct::unstated))) {
+    step.reason = Reason::drifted;
+  }
 }
 
 std::optional<Error> obstacle_to_install(const Situation& situation, const Step& step) {
@@ -65,7 +90,7 @@ std::optional<Error> missing_dependency(const Situation& situation,
   for (const auto& [id, external, where] : release.depends_on) {
     const manifest::Release* declared = external ? nullptr : &situation.project.releases.at(id);
     const bool in_run = declared != nullptr && situation.selection.releases.contains(id);
-    if (in_run && declared->is_present() && !declared->options.suspend) {
+    if (in_run && declared->is_present() && !is_suspended(situation, *declared)) {
       continue;
     }
     if (const Error* cause = find_in(inventory.unreadable, id.namespace_name)) {
@@ -111,6 +136,7 @@ void decide_present(const Situation& situation, Step& step, bool ours) {
     }
   } else {
     step.reason = ours ? compare(release, *desired, step.installed->latest) : Reason::adopted;
+    consider_drift(situation, step);
   }
   if (step.has_work()) {
     if (auto missing = missing_dependency(situation, release)) {
@@ -128,20 +154,46 @@ void decide_present(const Situation& situation, Step& step, bool ours) {
 
 }  // namespace
 
-Error busy_error(const helm::Revision& revision) {
-  const std::string target = revision.name + " -n " + revision.namespace_name;
+std::optional<Error> busy_error(const Situation& situation, const Step& step) {
+  constexpr std::int64_t kOthersGet = 3600;
+  if (!step.installed || !step.installed->latest.is_unfinished()) {
+    return std::nullopt;
+  }
+  const helm::Revision& revision = step.installed->latest;
+  const Observed& observed = situation.observed.at(step.id.cluster);
+  const std::string what = "revision " + std::to_string(revision.number) + " is " + revision.status;
+  if (state::is_own_work(*step.installed, {situation.project.name, step.id.cluster})) {
+    if (observed.other_writer.empty()) {
+      return std::nullopt;
+    }
+    return Error{.message = what + ": the syncer " + observed.other_writer + " is at work on it",
+                 .hint = "wait for it"};
+  }
+  if (observed.time >= revision.changed() + kOthersGet) {
+    return std::nullopt;
+  }
   const bool has_earlier =
       revision.status == "pending-upgrade" || revision.status == "pending-rollback";
-  return {.message = "revision " + std::to_string(revision.number) + " is " + revision.status +
-                     ": a helm is at work on it, or was killed",
-          .hint = "if none is, run `helm " + std::string(has_earlier ? "rollback " : "uninstall ") +
-                  target + "`"};
+  return Error{.message = what + ": someone else's helm is at work on it, or was killed",
+               .hint = "syncer takes it over at " + timestamp(revision.changed() + kOthersGet) +
+                       "; if no helm is running, `helm " +
+                       (has_earlier ? "rollback " : "uninstall ") + revision.name + " -n " +
+                       revision.namespace_name + "` ends the wait"};
+}
+
+bool is_suspended(const Situation& situation, const manifest::Release& release) {
+  return release.options.suspend ||
+         situation.observed.at(release.id.cluster).suspensions.of(release.id.in_cluster());
 }
 
 Step decide_declared(const Situation& situation, const manifest::Release& release) {
   const ReleaseId& id = release.id;
   const Observed& observed = situation.observed.at(id.cluster);
-  Step step{.id = id, .release = &release, .tracked = state::track(release)};
+  Step step{.id = id,
+            .release = &release,
+            .tracked = state::track(release),
+            .is_own = situation.choices.is_own_release(id),
+            .suspension = observed.suspensions.of(id.in_cluster())};
   if (release.options.state == manifest::State::absent) {
     recall(step, value_in(observed.record.releases, id.in_cluster()));
   }
@@ -162,20 +214,22 @@ Step decide_declared(const Situation& situation, const manifest::Release& releas
   const state::Owner owner = state::read_marks(latest).owner;
   const bool ours = owner == state::Owner{situation.project.name, id.cluster};
 
-  if (release.options.state == manifest::State::orphan) {
+  if (release.options.state == manifest::State::orphan && !step.suspension) {
     step.reason = Reason::orphaned;
     step.disown = ours;
-  } else if (release.options.suspend) {
+  } else if (is_suspended(situation, release)) {
     step.reason = Reason::suspended;
   } else if (step.exists() && !ours && !may_take_over(situation, release, owner)) {
     step.hold(Reason::not_owned, not_owned_error(owner));
-  } else if (latest.is_unfinished()) {
-    step.hold(Reason::busy, busy_error(latest));
+  } else if (const auto busy = busy_error(situation, step)) {
+    step.hold(Reason::busy, *busy);
   } else if (release.is_present()) {
     decide_present(situation, step, ours);
   } else if (step.exists()) {
-    step.reason = step.tracked.protect ? Reason::is_protected : Reason::marked_absent;
+    step.reason =
+        step.tracked.protect || step.is_own ? Reason::is_protected : Reason::marked_absent;
   }
+  back_off(situation, step);
   return step;
 }
 

@@ -18,14 +18,16 @@ Result<bool> changes_hands(const Situation& situation, const ReleaseId& id) {
   return false;
 }
 
-void judge(const Situation& situation, Step& step, const helm::Revision& latest) {
+void judge(const Situation& situation, Step& step) {
   const Observed& observed = situation.observed.at(step.id.cluster);
   const std::string name = step.id.in_cluster();
   const Result<bool> moved = changes_hands(situation, step.id);
   const Result<Strings>& data = observed.data.at(name);
   if (moved == true) {
     step.reason = Reason::orphaned;
-  } else if (step.tracked.protect) {
+  } else if (step.suspension) {
+    step.reason = Reason::suspended;
+  } else if (step.tracked.protect || step.is_own) {
     step.reason = Reason::is_protected;
   } else if (!situation.project.prune) {
     step.reason = Reason::prune_off;
@@ -38,8 +40,8 @@ void judge(const Situation& situation, Step& step, const helm::Revision& latest)
         Reason::prune_deferred,
         {.message = "the sync record does not know this release, so it may have been protected",
          .hint = kMarkAbsent});
-  } else if (latest.is_unfinished()) {
-    step.hold(Reason::busy, busy_error(latest));
+  } else if (const auto busy = busy_error(situation, step)) {
+    step.hold(Reason::busy, *busy);
   } else if (!data) {
     step.hold(Reason::unreadable, data.error());
   } else if (!data->empty()) {
@@ -103,7 +105,7 @@ void keep_dependencies(const Situation& situation, std::vector<Step>& steps) {
                               ? observed.inventory.unreadable.contains(id.namespace_name)
                               : !installed->latest.is_gone();
       if (exists && !leaving.contains(id) &&
-          (declared == nullptr || declared->options.suspend ||
+          (declared == nullptr || is_suspended(situation, *declared) ||
            declared->options.state == manifest::State::absent)) {
         staying.push_back(id);
       }
@@ -142,10 +144,13 @@ std::vector<Step> decide_removed(const Situation& situation, const std::string& 
   std::vector<Step> steps;
   for (const auto& name : keys_of(observed.data)) {
     const helm::Installed& installed = observed.inventory.releases.at(name);
-    steps.push_back({.id = manifest::id_on(cluster, name),
+    const ReleaseId id = manifest::id_on(cluster, name);
+    steps.push_back({.id = id,
                      .installed = installed,
-                     .tracked = value_in(observed.record.releases, name)});
-    judge(situation, steps.back(), installed.latest);
+                     .tracked = value_in(observed.record.releases, name),
+                     .is_own = situation.choices.is_own_release(id),
+                     .suspension = observed.suspensions.of(name)});
+    judge(situation, steps.back());
   }
   for (const auto& [name, tracked] : observed.record.releases) {
     const ReleaseId id = manifest::id_on(cluster, name);
@@ -162,6 +167,12 @@ std::vector<Step> decide_removed(const Situation& situation, const std::string& 
 void guard_uninstalls(const Situation& situation, std::vector<Step>& steps) {
   apply_limit(situation, steps);
   defer_behind_errors(steps);
+  // After the limit, or a release that backs off would make room for others.
+  for (auto& step : steps) {
+    if (step.release == nullptr) {
+      back_off(situation, step);
+    }
+  }
   keep_dependencies(situation, steps);
 }
 

@@ -15,6 +15,13 @@ namespace syncer::plan {
 /// Holds back the uninstalls that are safe by themselves, but not beside the other steps.
 void guard_uninstalls(const Situation& situation, std::vector<Step>& steps);
 
-[[nodiscard]] Error busy_error(const helm::Revision& revision);
+/// Set if the step's latest revision is unfinished, and its helm may still be alive.
+[[nodiscard]] std::optional<Error> busy_error(const Situation& situation, const Step& step);
+
+/// By its manifest, or without a commit.
+[[nodiscard]] bool is_suspended(const Situation& situation, const manifest::Release& release);
+
+/// Counts the step's failures, and holds it if it is too soon to try again.
+void back_off(const Situation& situation, Step& step);
 
 }  // namespace syncer::plan

@@ -92,11 +92,7 @@ class FieldDiff {
   }
 
   void compare_maps(const Json& before, const Json& after, const std::string& title) {
-    std::set<std::string> keys;
-    for (const Json* map : {&before, &after}) {
-      std::ranges::copy(keys_of(map_at(*map)), std::inserter(keys, keys.end()));
-    }
-    for (const auto& key : keys) {
+    for (const auto& key : keys_of_both(map_at(before), map_at(after))) {
       descend(key, find_in(map_at(before), key), find_in(map_at(after), key),
               with_key(title, context_.mask.name(key)));
     }
@@ -242,14 +238,8 @@ StringMap images_of(const kube::Objects& objects, const Mask& mask) {
 
 std::vector<ObjectChange> diff_objects(const kube::Objects& before, const kube::Objects& after,
                                        const DiffContext& context) {
-  std::set<kube::ObjectKey> keys;
-  for (const auto* objects : {&before, &after}) {
-    for (const auto& entry : *objects) {
-      keys.insert(entry.first);
-    }
-  }
   std::vector<ObjectChange> changes;
-  for (const auto& key : keys) {
+  for (const auto& key : keys_of_both(before, after)) {
     ObjectChange change{.key = context.mask.key(key), .change = "modify"};
     if (!before.contains(key) || !after.contains(key)) {
       change.change = after.contains(key) ? "add" : "remove";
@@ -277,10 +267,9 @@ std::vector<ImageChange> diff_images(const kube::Objects& before, const kube::Ob
                                      const Mask& mask) {
   const StringMap old_images = images_of(before, mask);
   const StringMap new_images = images_of(after, mask);
-  StringMap places = old_images;
-  places.insert(new_images.begin(), new_images.end());
+
   std::set<ImageChange> changes;
-  for (const auto& place : keys_of(places)) {
+  for (const auto& place : keys_of_both(old_images, new_images)) {
     if (value_in(old_images, place) != value_in(new_images, place)) {
       changes.insert({.from = mask.harmless(value_in(old_images, place)),
                       .to = mask.harmless(value_in(new_images, place))});

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "syncer/plan/observed.hpp"
 #include "syncer/plan/render.hpp"
 
@@ -51,8 +53,7 @@ Result<bool> is_same_server(Session& session, const std::string& here, const std
     return clusters.uid(here) == clusters.uid(other);
   }
   // An agent that knows only its own cluster can still see whether the other entry syncs here.
-  const state::Record record = TRY(state::read_record(
-      client, {.namespace_name = project.state_namespace, .owner = {project.name, other}}));
+  const state::Record record = TRY(state::read_record(client, session.place(other)));
   if (record.resource_version.empty() && connection) {
     TRY(clusters.link(other));
   }
@@ -73,12 +74,20 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster) {
   const kube::Client& client = TRY(session.clusters().link(cluster))->client;
   const state::Owner us{.project = project.name, .cluster = cluster};
   const std::string context = "cluster " + quote(cluster);
-  Observed observed;
-  observed.record =
-      TRY(explain(state::read_record(client, {project.state_namespace, us}), context));
+  const bool holds_lease = TRY(explain(session.clusters().fence(cluster), context)) != nullptr;
+  Observed observed{.time = unix_now()};
+  observed.record = TRY(explain(state::read_record(client, session.place(cluster)), context));
+  observed.suspensions =
+      TRY(explain(state::read_suspensions(client, session.place(cluster)), context));
   observed.inventory = TRY(explain(
       helm::take_inventory(client, namespaces_of(session, cluster, observed.record)), context));
 
+  if (!holds_lease && std::ranges::any_of(observed.inventory.releases, [](const auto& entry) {
+        return entry.second.latest.is_unfinished();
+      })) {
+    const auto lease = kube::read_lease(client, session.place(cluster).lease());
+    observed.other_writer = lease && lease->looks_alive() ? lease->holder : "";
+  }
   for (const auto& [name, installed] : observed.inventory.releases) {
     const ReleaseId id = manifest::id_on(cluster, name);
     if (!session.selection().filtered && state::read_marks(installed.latest).owner == us &&

@@ -11,7 +11,9 @@ const std::pair<Action, const char*>& describe(Reason reason) {
       {not_installed, {Action::install, "not-installed"}},
       {inputs_changed, {Action::upgrade, "inputs-changed"}},
       {changed_by_hand, {Action::upgrade, "changed-by-hand"}},
+      {drifted, {Action::upgrade, "drifted"}},
       {last_attempt_failed, {Action::upgrade, "last-attempt-failed"}},
+      {interrupted, {Action::upgrade, "interrupted"}},
       {unverified, {Action::upgrade, "unverified"}},
       {adopted, {Action::upgrade, "adopted"}},
       {removed, {Action::uninstall, "removed"}},
@@ -25,6 +27,7 @@ const std::pair<Action, const char*>& describe(Reason reason) {
       {unreadable, {Action::hold, "unreadable"}},
       {not_owned, {Action::hold, "not-owned"}},
       {busy, {Action::hold, "busy"}},
+      {backing_off, {Action::hold, "backing-off"}},
       {prune_limit, {Action::hold, "prune-limit"}},
       {prune_deferred, {Action::hold, "prune-deferred"}},
       {holds_data, {Action::hold, "holds-data"}}};

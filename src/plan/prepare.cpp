@@ -95,7 +95,7 @@ Result<Desired> Session::prepare(const manifest::Release& release) {
 
 std::optional<Error> Session::dead_pins() const {
   Strings dead;
-  for (const auto& id : lock() ? keys_of(*lock()) : Strings{}) {
+  for (const auto& id : lock() && settings_.choices.locked ? keys_of(*lock()) : Strings{}) {
     const auto slash = id.find('/');
     const auto* release =
         find_in(project().releases, manifest::id_on(id.substr(0, slash), id.substr(slash + 1)));
@@ -103,7 +103,7 @@ std::optional<Error> Session::dead_pins() const {
       dead.push_back(id);
     }
   }
-  if (dead.empty() || !settings_.choices.locked) {
+  if (dead.empty()) {
     return std::nullopt;
   }
   return Error{.message = "--locked is set, and syncer.lock still pins " + join(dead, ", "),

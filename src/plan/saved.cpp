@@ -30,6 +30,10 @@ Json describe(Session& session, const Step& step) {
       facts["option " + name] = value;
     }
   }
+  for (const auto& object : step.review.drift) {
+    facts["drift of " + to_string(object.key)] =
+        object.is_missing() ? "missing" : join(object.paths, ", ");
+  }
   if (step.desired == nullptr) {
     return facts;
   }
@@ -55,19 +59,15 @@ std::string describe_move(const std::string& key, const Json& from, const Json& 
 }
 
 void compare(const Json& saved, const Json& now, const std::string& prefix, Strings& moved) {
-  Json::object_t names = map_at(saved);
-  names.insert(map_at(now).begin(), map_at(now).end());
-  for (const auto& name : keys_of(names)) {
+  for (const auto& name : keys_of_both(map_at(saved), map_at(now))) {
     const Json& from = member(saved, name);
     const Json& to = member(now, name);
     if (from.is_null() || to.is_null()) {
       moved.push_back(prefix + name + (from.is_null() ? " is new" : " is gone"));
       continue;
     }
-    Json::object_t keys = map_at(from);
-    keys.insert(map_at(to).begin(), map_at(to).end());
     Strings changes;
-    for (const auto& key : keys_of(keys)) {
+    for (const auto& key : keys_of_both(map_at(from), map_at(to))) {
       // A digest says nothing new where what it belongs to has moved, and a seal covers all inputs.
       const bool implied =
           key.ends_with("Digest") && member(from, replace_all(key, "Digest", "")) !=
@@ -100,6 +100,9 @@ Json save(const Planned& planned) {
                       {"selector", settings.filter.selector},
                       {"adopt", settings.choices.adopt},
                       {"adoptFrom", settings.choices.adopt_from}};
+  if (settings.check_drift) {
+    saved["choices"]["drift"] = true;
+  }
   if (settings.choices.prune_limit) {
     saved["choices"]["pruneLimit"] = *settings.choices.prune_limit;
   }
@@ -138,6 +141,7 @@ void restore_choices(const Json& saved, Settings& settings) {
                      .selector = text_at(choices, "selector")};
   settings.choices.adopt = flag_at(choices, "adopt");
   settings.choices.adopt_from = strings_at(choices, "adoptFrom");
+  settings.check_drift = flag_at(choices, "drift");
   settings.choices.prune_limit.reset();
   if (choices.contains("pruneLimit")) {
     settings.choices.prune_limit = static_cast<int>(number_at(choices, "pruneLimit"));

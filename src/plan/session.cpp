@@ -44,6 +44,12 @@ Result<std::unique_ptr<Session>> Session::open(Source source, const Settings& se
                     join(selection.clusters, ", "),
                 "choose one with --cluster");
   }
+  // Waiting for its own replacement, syncer would be stopped half-way, and then roll back.
+  for (auto& [id, release] : source.project.releases) {
+    if (settings.choices.is_own_release(id)) {
+      release.options.wait = release.options.wait_for_jobs = release.options.atomic = false;
+    }
+  }
   return std::make_unique<Session>(std::move(source), settings, std::move(selection));
 }
 

@@ -34,9 +34,16 @@ void warn_about_decision(Step& step) {
   } else if (step.action() == Action::hold &&
              (step.release == nullptr || step.reason == Reason::is_protected ||
               step.reason == Reason::prune_deferred)) {
-    const char* by_choice = step.reason == Reason::prune_off ? "prune is off" : "it is protected";
+    const std::string by_choice =
+        step.reason == Reason::prune_off ? "prune is off" : "it is " + to_string(step.reason);
     add(step, "prune-held",
         "it will not be uninstalled: " + (step.error ? step.error->message : by_choice));
+  }
+  for (const auto& object :
+       step.reason == Reason::in_sync ? step.review.drift : std::vector<DriftedObject>{}) {
+    add(step, "drift",
+        to_string(object.key) +
+            (object.is_missing() ? " is missing" : " differs in " + join(object.paths, ", ")));
   }
   if (step.desired != nullptr && !step.desired->lock_behind.empty()) {
     Strings subjects;
@@ -132,7 +139,7 @@ const Strings& warning_codes() {
   static const Strings codes = {
       "uninstall",   "rename",        "deletes-data",     "immutable-field", "major-version",
       "downgrade",   "shared-object", "unserved-api",     "prune-held",      "values-typo",
-      "lock-behind", "needs-secrets", "crds-not-applied", "not-compared"};
+      "lock-behind", "needs-secrets", "crds-not-applied", "not-compared",    "drift"};
   return codes;
 }
 

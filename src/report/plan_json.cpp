@@ -53,8 +53,18 @@ Json decision_json(const plan::Step& step) {
   for (const auto& [code, message] : step.review.warnings) {
     warnings.push_back({{"code", code}, {"message", message}});
   }
+  Json drift = Json::array();
+  for (const auto& object : step.review.drift) {
+    drift.push_back({{"kind", object.key.kind},
+                     {"namespace", object.key.namespace_name},
+                     {"name", object.key.name},
+                     {"change", object.is_missing() ? "missing" : "modify"},
+                     {"paths", object.paths}});
+  }
   const Error* error = error_of(step);
   return {{"id", step.id.text()},
+          {"drift", std::move(drift)},
+          {"suspension", step.suspension ? to_json(*step.suspension) : Json()},
           {"action", to_string(step.action())},
           {"reason", to_string(step.reason)},
           {"from", chart_json(step.review.from)},
@@ -125,6 +135,10 @@ Json result_json(const plan::Plan& plan, const apply::Outcomes& outcomes) {
 Json public_release_json(const plan::Step& step, const apply::Outcome& outcome) {
   Json json = decision_json(step);
   json.update(outcome_json(outcome, outcome.error));
+  json["activity"] = or_null(outcome.activity);
+  if (outcome.verdict == apply::Verdict::ok && step.reason == plan::Reason::drifted) {
+    json["drift"] = Json::array();
+  }
   return json;
 }
 

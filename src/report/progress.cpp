@@ -16,6 +16,8 @@ bool is_unfinished(const plan::Plan& plan, const apply::Outcomes& outcomes, std:
                              [&](auto inner) { return is_unfinished(plan, outcomes, inner); });
 }
 
+}  // namespace
+
 std::string waiting_on(const plan::Plan& plan, const apply::Outcomes& outcomes, std::size_t index) {
   Strings names;
   for (const auto node : plan.needs[index]) {
@@ -27,8 +29,6 @@ std::string waiting_on(const plan::Plan& plan, const apply::Outcomes& outcomes, 
   return "waiting on " + (names.empty() ? "a free worker" : join(names, ", "));
 }
 
-}  // namespace
-
 std::string describe_end(const plan::Step& step, const apply::Outcome& outcome) {
   if (outcome.verdict != Verdict::ok) {
     return to_string(outcome.verdict);
@@ -39,6 +39,9 @@ std::string describe_end(const plan::Step& step, const apply::Outcome& outcome) 
   if (step.action() == plan::Action::uninstall) {
     return fmt::format("uninstalled, {:.1f}s", outcome.seconds);
   }
+  if (step.reason == plan::Reason::drifted) {
+    return fmt::format("drift corrected, {:.1f}s", outcome.seconds);
+  }
   const char* done = step.action() == plan::Action::install ? "installed" : "upgraded";
   if (step.installed && step.installed->latest.number == outcome.revision) {
     done = step.reason == plan::Reason::adopted ? "adopted" : "verified";
@@ -48,9 +51,12 @@ std::string describe_end(const plan::Step& step, const apply::Outcome& outcome) 
 
 apply::Listener log_progress(const plan::Plan& plan, const log::Fields& fields) {
   return [&plan, fields](const apply::Outcomes& outcomes, std::size_t index) {
+    if (index == outcomes.size()) {
+      return;
+    }
     const plan::Step& step = plan.steps[index];
     const apply::Outcome& outcome = outcomes[index];
-    if (!step.has_work()) {
+    if (!step.has_work() || outcome.verdict == Verdict::waiting) {
       return;
     }
     log::Fields about = fields;

@@ -57,7 +57,8 @@ std::string plan_counts(const plan::Plan& plan) {
 }
 
 bool is_noteworthy(const plan::Step& step) {
-  return step.action() != Action::none || step.has_work() || !step.review.notes.empty();
+  return step.action() != Action::none || step.has_work() || !step.review.notes.empty() ||
+         !step.review.drift.empty();
 }
 
 const Error* error_of(const plan::Step& step) {
@@ -153,6 +154,13 @@ Strings remarks(const plan::Step& step) {
   std::ranges::move(unchanged_hooks(review), std::back_inserter(lines));
   for (const auto& field : review.unstable) {
     lines.push_back("differs on every render, so it cannot be compared: " + field);
+  }
+  if (step.reason == plan::Reason::drifted) {
+    lines.emplace_back("the live objects are put back as helm stored them, with no new revision");
+  }
+  if (const auto& held = step.suspension; held && step.reason == plan::Reason::suspended) {
+    lines.push_back("suspended by " + held->by + " at " + held->since +
+                    (held->reason.empty() ? "" : ": " + held->reason));
   }
   if (step.disown) {
     lines.emplace_back("it keeps running, and syncer gives up its ownership");

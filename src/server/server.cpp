@@ -1,56 +1,165 @@
 #include "syncer/server/server.hpp"
 
+// GitHub can send a webhook as a form.
+#define CPPHTTPLIB_FORM_URL_ENCODED_PAYLOAD_MAX_LENGTH (1 << 20)
+#define CPPHTTPLIB_HEADER_MAX_COUNT 64
+#define CPPHTTPLIB_LISTEN_BACKLOG 512
 #include <httplib.h>
+
+#include "routes.hpp"
 
 namespace syncer::server {
 namespace {
 
-using httplib::Request;
-using httplib::Response;
+constexpr std::size_t kLargestBody = 1 << 20;
+constexpr std::size_t kMostConnections = 128;
+constexpr std::chrono::seconds kLongestConnection(15);
+constexpr time_t kLongestSilence = 5;
 
-constexpr std::size_t kLargestRequestBody = 1 << 20;
+// Runs what it is given at once. LimitedServer makes the threads itself.
+class NoQueue final : public httplib::TaskQueue {
+  bool enqueue(std::function<void()> task) override {
+    task();
+    return true;
+  }
+  void shutdown() override {}
+  void on_idle() override { tick_(); }
 
-void send_json(Response& response, const Json& body, int status = 200) {
-  response.status = status;
-  response.set_content(dump_pretty(body), "application/json");
+  std::function<void()> tick_;
+
+ public:
+  explicit NoQueue(std::function<void()> tick) : tick_(std::move(tick)) {}
+};
+
+// The library's pool can be filled by clients that send a byte now and then. Here each connection
+// has a thread, one request and a deadline, and a new one pushes out the oldest.
+class LimitedServer final : public httplib::Server {
+ public:
+  LimitedServer() {
+    set_idle_interval(1);
+    new_task_queue = [this] { return new NoQueue([this] { make_room(); }); };
+  }
+
+  ~LimitedServer() override {
+    for (auto& connection : connections_) {
+      connection.hang_up();
+    }
+  }
+
+ private:
+  struct Connection {
+    explicit Connection(socket_t accepted) : socket(accepted) {}
+
+    void hang_up() {
+      const std::scoped_lock lock(mutex);
+      if (!done) {
+        shutdown(socket, SHUT_RDWR);
+      }
+      hung_up = true;
+    }
+
+    socket_t socket;
+    Clock::time_point opened = Clock::now();
+    std::mutex mutex;
+    std::atomic<bool> done = false;
+    bool hung_up = false;
+    std::jthread thread;
+  };
+
+  void make_room() {
+    connections_.remove_if([](const Connection& connection) { return connection.done.load(); });
+    auto open =
+        static_cast<std::size_t>(std::ranges::count(connections_, false, &Connection::hung_up));
+    for (auto& connection : connections_) {
+      if (!connection.hung_up &&
+          (open >= kMostConnections || Clock::now() - connection.opened > kLongestConnection)) {
+        connection.hang_up();
+        --open;
+      }
+    }
+  }
+
+  bool process_and_close_socket(socket_t socket) override {
+    make_room();
+    // Those that were hung up on may still be waiting for a cluster.
+    if (connections_.size() >= 4 * kMostConnections) {
+      ::close(socket);
+      return false;
+    }
+    Connection& connection = connections_.emplace_back(socket);
+    connection.thread = std::jthread([this, &connection] { serve(connection); });
+    return true;
+  }
+
+  void serve(Connection& connection) {
+    httplib::detail::SocketStream stream(connection.socket, kLongestSilence, 0, kLongestSilence, 0);
+    std::string local;
+    int port = 0;
+    stream.get_local_ip_and_port(local, port);
+    bool closed = false;
+    // Overlapping ranges would multiply a reply's size.
+    process_request(stream, "", 0, local, port, /*close_connection=*/true, closed,
+                    [](httplib::Request& request) { request.ranges.clear(); });
+    // Closing with input unread would reset the connection, and the client could miss a refusal.
+    shutdown(connection.socket, SHUT_WR);
+    for (std::array<char, 4096> rest{}; stream.read(rest.data(), rest.size()) > 0;) {
+    }
+    const std::scoped_lock lock(connection.mutex);
+    ::close(connection.socket);
+    connection.done = true;
+  }
+
+  std::list<Connection> connections_;  ///< Oldest first. Only the accepting thread changes it.
+};
+
+Request translate(const httplib::Request& incoming) {
+  const std::string& local = incoming.local_addr;
+  Request request{
+      .method = incoming.method,
+      .path = incoming.path,
+      .body = incoming.body,
+      .is_local = local.starts_with("127.") || local.starts_with("::ffff:127.") || local == "::1"};
+  for (const auto& [name, value] : incoming.headers) {
+    request.headers[lower(name)] = value;
+  }
+  return request;
 }
 
-Json problem(const std::string& message) {
-  return {{"version", 1}, {"error", {{"message", message}}}};
+void answer(Reply reply, httplib::Response& response) {
+  response.status = reply.status;
+  for (const auto& [name, value] : reply.headers) {
+    response.set_header(name, value);
+  }
+  response.set_content(std::move(reply.body), reply.type);
 }
 
 }  // namespace
 
-Server::Server(const agent::Agent& agent) : http_(std::make_unique<httplib::Server>()) {
-  http_->set_default_headers(
-      {{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
-  http_->set_payload_max_length(kLargestRequestBody);
-  http_->set_keep_alive_timeout(1);
+Server::Server(agent::Agent& agent, Access access)
+    : access_(std::move(access)), http_(std::make_unique<LimitedServer>()) {
+  http_->set_default_headers({{"X-Content-Type-Options", "nosniff"},
+                              {"Cache-Control", "no-store"},
+                              {"Referrer-Policy", "no-referrer"},
+                              {"Cross-Origin-Resource-Policy", "same-origin"},
+                              {"Content-Security-Policy",
+                               "default-src 'none'; script-src 'self'; style-src 'self'; img-src "
+                               "'self'; connect-src 'self'; "
+                               "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"}});
+  http_->set_payload_max_length(kLargestBody);
   // The library's default would let two agents share one port without a word.
   http_->set_socket_options([](socket_t socket) {
     const int on = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   });
-  http_->Get("/healthz", [](const Request&, Response& response) {
-    response.set_content("ok\n", "text/plain");
-  });
-  http_->Get("/readyz", [&agent](const Request&, Response& response) {
-    response.status = agent.is_ready() ? 200 : 503;
-    response.set_content(response.status == 200 ? "ok\n" : "starting\n", "text/plain");
-  });
-  http_->Get("/api/v1/status",
-             [&agent](const Request&, Response& response) { send_json(response, agent.status()); });
-  http_->Get("/api/v1/lock", [&agent](const Request&, Response& response) {
-    const Json lock = agent.lock();
-    send_json(response, lock.is_null() ? problem("no commit has been resolved yet") : lock,
-              lock.is_null() ? 503 : 200);
-  });
-  http_->set_error_handler([](const Request&, Response& response) {
-    if (response.status == 404) {
-      send_json(response,
-                problem("the routes are /healthz, /readyz, /api/v1/status and /api/v1/lock"), 404);
-    }
-  });
+  const httplib::Server::Handler respond = [this, &agent](const httplib::Request& request,
+                                                          httplib::Response& response) {
+    answer(route(translate(request), agent, access_), response);
+  };
+  http_->Get(".{0,400}", respond).Post(".{0,400}", respond);
+  http_->set_exception_handler(
+      [](const httplib::Request&, httplib::Response& response, const std::exception_ptr&) {
+        answer(problem(500, {.message = "internal error"}), response);
+      });
 }
 
 Server::~Server() {
@@ -58,6 +167,12 @@ Server::~Server() {
 }
 
 Result<std::string> Server::start(const std::string& address) {
+  if (!access_.token_file.empty()) {
+    TRY(read_secret_file("--token-file", access_.token_file));
+  }
+  if (!access_.webhook_secret_file.empty()) {
+    TRY(read_secret_file("--webhook-secret-file", access_.webhook_secret_file));
+  }
   const auto colon = address.rfind(':');
   const auto wanted = parse_integer(address.substr(colon + 1)).value_or(-1);
   if (colon == std::string::npos || wanted < 0 || wanted > 65535) {

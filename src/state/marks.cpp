@@ -11,6 +11,7 @@ constexpr const char* kRevision = "syncer/revision";
 constexpr const char* kSensitive = "syncer/sensitive";
 constexpr const char* kSecretKeys = "syncer/secret-keys";
 constexpr const char* kVerified = "syncer/verified";
+constexpr const char* kRestart = "syncer/restart";
 
 }  // namespace
 
@@ -25,18 +26,35 @@ Marks read_marks(const helm::Revision& revision) {
           // What syncer did not write may hold anything.
           .sensitive = value_in(revision.labels, kSensitive) != "false",
           .secret_keys = value_in(revision.labels, kSecretKeys),
-          .verified = number(kVerified)};
+          .verified = number(kVerified),
+          .restart_due = revision.labels.contains(kRestart)};
 }
 
 StringMap to_labels(const Marks& marks) {
-  return {{kFormat, "1"},
-          {kProject, marks.owner.project},
-          {kCluster, marks.owner.cluster},
-          {kFingerprint, marks.fingerprint},
-          {kRevision, std::to_string(marks.revision)},
-          {kSensitive, marks.sensitive ? "true" : "false"},
-          {kSecretKeys, marks.secret_keys},
-          {kVerified, std::to_string(marks.verified)}};
+  StringMap labels = {{kFormat, "1"},
+                      {kProject, marks.owner.project},
+                      {kCluster, marks.owner.cluster},
+                      {kFingerprint, marks.fingerprint},
+                      {kRevision, std::to_string(marks.revision)},
+                      {kSensitive, marks.sensitive ? "true" : "false"},
+                      {kSecretKeys, marks.secret_keys},
+                      {kVerified, std::to_string(marks.verified)}};
+  if (marks.restart_due) {
+    labels[kRestart] = "due";
+  }
+  return labels;
+}
+
+bool is_own_work(const helm::Installed& installed, const Owner& owner) {
+  const auto is_own = [&](const helm::Revision& revision) {
+    const Marks marks = read_marks(revision);
+    return marks.owner == owner && marks.revision == revision.number;
+  };
+  return is_own(installed.latest) || (installed.rolled_back && is_own(*installed.rolled_back));
+}
+
+Json restarted_patch() {
+  return {{kRestart, nullptr}};
 }
 
 Json verified_patch(int revision) {
@@ -45,7 +63,7 @@ Json verified_patch(int revision) {
 
 Json disowning_patch() {
   Json patch;
-  for (const auto& key : keys_of(to_labels({}))) {
+  for (const auto& key : keys_of(to_labels({.restart_due = true}))) {
     patch[key] = nullptr;
   }
   return patch;

@@ -1,7 +1,7 @@
 #include "syncer/state/record.hpp"
 
+#include "stored_object.hpp"
 #include "syncer/util/encoding.hpp"
-#include "syncer/util/version.hpp"
 
 namespace syncer::state {
 namespace {
@@ -9,30 +9,18 @@ namespace {
 // Compressed, so that 10,000 releases fit into one ConfigMap.
 constexpr const char* kKey = "record.json.gz";
 
-std::string name_of(const RecordPlace& place) {
-  return "syncer." + place.owner.project + "." + place.owner.cluster;
-}
-
-std::string title_of(const RecordPlace& place) {
-  return "the sync record (ConfigMap " + place.namespace_name + "/" + name_of(place) + ")";
-}
-
-Result<kube::Reply> create(const kube::Client& client, const RecordPlace& place,
-                           const Json& object) {
-  const kube::Call call{.method = "POST",
-                        .path = kube::core_path(place.namespace_name, "configmaps"),
-                        .body = object};
-  kube::Reply reply = TRY(client.send(call));
-  if (reply.status != 404) {
-    return reply;
-  }
-  reply = TRY(client.send({.method = "POST",
-                           .path = kube::core_path("", "namespaces"),
-                           .body = {{"metadata", {{"name", place.namespace_name}}}}}));
-  return reply.ok() || reply.status == 409 ? client.send(call) : reply;
+StoredObject object_at(const RecordPlace& place) {
+  return {.namespace_name = place.namespace_name,
+          .name = place.lease().name,
+          .what = "the sync record"};
 }
 
 }  // namespace
+
+kube::LeaseName RecordPlace::lease() const {
+  return {.namespace_name = namespace_name,
+          .name = "syncer." + owner.project + "." + owner.cluster};
+}
 
 Tracked track(const manifest::Release& release) {
   Tracked tracked{.protect = release.options.protect,
@@ -46,27 +34,29 @@ Tracked track(const manifest::Release& release) {
 }
 
 Json to_json(const Record& record) {
-  Json releases = Json::object();
+  Json json = {{"version", 1}, {"releases", Json::object()}};
   for (const auto& [name, tracked] : record.releases) {
-    releases[name] = {{"protect", tracked.protect},
-                      {"dependsOn", tracked.depends_on},
-                      {"keepHistory", tracked.keep_history},
-                      {"hooks", tracked.hooks},
-                      {"timeout", format_duration(tracked.timeout)}};
+    json["releases"][name] = {{"protect", tracked.protect},
+                              {"dependsOn", tracked.depends_on},
+                              {"keepHistory", tracked.keep_history},
+                              {"hooks", tracked.hooks},
+                              {"timeout", format_duration(tracked.timeout)}};
   }
-  return {{"version", 1}, {"releases", releases}};
+  for (const auto& [name, failure] : record.failures) {
+    json["failures"][name] = {{"count", failure.count},
+                              {"time", timestamp(failure.time)},
+                              {"inputs", failure.inputs},
+                              {"message", failure.message}};
+  }
+  if (!record.syncs.empty()) {
+    json["syncs"] = record.syncs;
+  }
+  return json;
 }
 
 Result<Record> record_from_json(const Json& json) {
-  if (const auto version = number_at(json, "version"); version > 1) {
-    return fail("it has version " + std::to_string(version) + ", and syncer " + product_version() +
-                    " reads version 1",
-                "use a newer syncer");
-  }
-  if (!at(json, "releases").is_object()) {
-    return fail("it is damaged", "delete it; the next sync writes it anew, and removes nothing");
-  }
-  Record record;
+  TRY(check_stored(json, "delete it; the next sync writes it anew, and removes nothing"));
+  Record record{.syncs = list_at(json, "syncs")};
   for (const auto& [name, entry] : map_at(json, "releases")) {
     record.releases[name] = {.protect = flag_at(entry, "protect"),
                              .depends_on = strings_at(entry, "dependsOn"),
@@ -75,47 +65,59 @@ Result<Record> record_from_json(const Json& json) {
                              .timeout = parse_duration(text_at(entry, "timeout"))
                                             .value_or(manifest::default_options().timeout)};
   }
+  for (const auto& [name, entry] : map_at(json, "failures")) {
+    record.failures[name] = {.count = static_cast<int>(number_at(entry, "count")),
+                             .time = parse_timestamp(text_at(entry, "time")),
+                             .inputs = text_at(entry, "inputs"),
+                             .message = text_at(entry, "message")};
+  }
   return record;
 }
 
 Result<Record> read_record(const kube::Client& client, const RecordPlace& place) {
-  const std::string context = "cannot read " + title_of(place);
-  const Json object = TRY(explain(
-      client.find(kube::core_path(place.namespace_name, "configmaps", name_of(place))), context));
+  const StoredObject stored = object_at(place);
+  const Json object = TRY(stored.read(client));
   if (object.is_null()) {
     return Record{};
   }
   const std::string packed =
       from_base64(text_at(member(at(object, "binaryData"), kKey))).value_or("");
   Record record =
-      TRY(explain(record_from_json(gunzip(packed).and_then(parse_json).value_or(Json())), context));
+      TRY(explain(record_from_json(gunzip(packed).and_then(parse_json).value_or(Json())),
+                  "cannot read " + stored.title()));
   record.resource_version = text_at(object, "metadata.resourceVersion");
   return record;
 }
 
-Result<> write_record(const kube::Client& client, const RecordPlace& place, Record& record) {
-  const std::string context = "cannot write " + title_of(place);
-  const Json object = {{"metadata",
-                        {{"name", name_of(place)},
-                         {"resourceVersion", record.resource_version},
-                         {"labels", {{"app.kubernetes.io/managed-by", "syncer"}}}}},
-                       {"binaryData", {{kKey, to_base64(gzip(dump(to_json(record))))}}}};
+Result<Strings> recorded_clusters(const kube::Client& client, const std::string& namespace_name,
+                                  const std::string& project) {
   const kube::Reply reply =
-      TRY(explain(record.resource_version.empty()
-                      ? create(client, place, object)
-                      : client.send({.method = "PUT",
-                                     .path = kube::core_path(place.namespace_name, "configmaps",
-                                                             name_of(place)),
-                                     .body = object}),
-                  context));
-  if (reply.status == 409) {
-    return fail(context + ": another syncer changed it during this run",
-                "run one syncer at a time for a project and cluster");
+      TRY(client.list({.path = kube::core_path(namespace_name, "configmaps"),
+                       .label_selector = "app.kubernetes.io/managed-by=syncer",
+                       .metadata_only = true}));
+  if (!reply.ok() && reply.status != 403) {
+    return reply.refusal();
   }
-  if (!reply.ok()) {
-    return explain(Result<>(reply.refusal()), context);
+  const std::string prefix = RecordPlace{.owner = {.project = project}}.lease().name;
+  Strings clusters;
+  for (const auto& item : list_at(reply.body)) {
+    if (const std::string name = text_at(item, "metadata.name"); name.starts_with(prefix)) {
+      clusters.push_back(name.substr(prefix.size()));
+    }
   }
-  record.resource_version = text_at(reply.body, "metadata.resourceVersion");
+  return clusters.empty() ? Strings{"default"} : clusters;
+}
+
+Result<> write_record(const kube::Client& client, const RecordPlace& place, Record& record) {
+  const StoredObject stored = object_at(place);
+  const auto version =
+      TRY(stored.write(client, {{"binaryData", {{kKey, to_base64(gzip(dump(to_json(record))))}}}},
+                       record.resource_version));
+  if (!version) {
+    return fail("cannot write " + stored.title() + ": someone else changed it during this run",
+                "sync again");
+  }
+  record.resource_version = *version;
   return {};
 }
 

@@ -27,6 +27,7 @@ std::optional<std::string> Cache::blob(const std::string& digest) const {
   if (!is_digest(digest)) {
     return std::nullopt;
   }
+  touch(blob_path(digest));
   auto bytes = read_file(blob_path(digest));
   return bytes && digest_of(*bytes) == digest ? std::optional(std::move(*bytes)) : std::nullopt;
 }
@@ -38,6 +39,7 @@ Result<std::string> Cache::store_blob(std::string_view bytes) const {
 }
 
 std::optional<std::string> Cache::note(const std::string& key) const {
+  touch(path("notes", key));
   auto text = read_file(path("notes", key));
   return text ? std::optional(std::move(*text)) : std::nullopt;
 }

@@ -1,7 +1,9 @@
 #include "syncer/util/encoding.hpp"
 
 #define ZLIB_CONST
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <zlib.h>
 
 #include <array>
@@ -12,7 +14,6 @@
 namespace syncer {
 namespace {
 
-constexpr std::string_view kHexDigits = "0123456789abcdef";
 constexpr int kGzipWindow = 15 + 16;
 constexpr std::size_t kLargestInflated = std::size_t{256} << 20U;
 
@@ -58,6 +59,18 @@ std::string slow_hash(std::string_view secret, std::string_view salt) {
   PKCS5_PBKDF2_HMAC(secret.begin(), static_cast<int>(secret.size()), as_bytes(salt),
                     static_cast<int>(salt.size()), kRounds, EVP_sha256(), hash.size(), hash.data());
   return to_hex(hash);
+}
+
+std::string hmac_sha256_hex(std::string_view key, std::string_view bytes) {
+  Hash hash{};
+  HMAC(EVP_sha256(), as_bytes(key), static_cast<int>(key.size()), as_bytes(bytes), bytes.size(),
+       hash.data(), nullptr);
+  return to_hex(hash);
+}
+
+bool is_same_secret(std::string_view given, std::string_view secret) {
+  const std::string expected = sha256_hex(secret);
+  return CRYPTO_memcmp(sha256_hex(given).data(), expected.data(), expected.size()) == 0;
 }
 
 std::string to_base64(std::string_view bytes) {

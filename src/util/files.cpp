@@ -21,9 +21,48 @@ void Descriptor::close() {
   }
 }
 
+namespace {
+
+constexpr const char* kTempPrefix = "syncer-work-";
+
+std::string temp_parent() {
+  return env("TMPDIR").empty() ? "/tmp" : env("TMPDIR");
+}
+
+Descriptor open_directory(const std::string& path) {
+  return Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+}
+
+}  // namespace
+
+TempDir::TempDir(std::string path) : path_(std::move(path)), lock_(open_directory(path_)) {
+  flock(lock_.get(), LOCK_EX);
+}
+
+void TempDir::remove_abandoned() {
+  std::error_code error;
+  for (fs::directory_iterator entry(temp_parent(), error);
+       !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    if (!entry->path().filename().string().starts_with(kTempPrefix)) {
+      continue;
+    }
+    // One that was made a moment ago may not be locked yet.
+    const Descriptor directory = open_directory(entry->path());
+    if (struct stat info{}; fstat(directory.get(), &info) == 0 && info.st_uid == geteuid() &&
+                            std::time(nullptr) - info.st_mtime > 10 &&
+                            flock(directory.get(), LOCK_EX | LOCK_NB) == 0) {
+      remove_all(entry->path());
+    }
+  }
+}
+
+void touch(const std::string& path) {
+  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+}
+
 Result<TempDir> TempDir::create() {
-  const std::string parent = env("TMPDIR").empty() ? "/tmp" : env("TMPDIR");
-  std::string path = real_path(parent) + "/syncer-XXXXXX";
+  const std::string parent = temp_parent();
+  std::string path = real_path(parent) + "/" + kTempPrefix + "XXXXXX";
   if (mkdtemp(path.data()) == nullptr) {
     return fail("cannot create a directory in " + parent + ": " + system_error_text(),
                 "set TMPDIR to a writable directory");

@@ -202,11 +202,12 @@ bool is_transient(const Transfer& transfer) {
 }
 
 Result<Response> send_with_retries(const Request& request) {
+  const std::string shown = request.shown_as.empty() ? display_url(request.url) : request.shown_as;
   Duration backoff = kFirstBackoff;
   for (int attempt = 1;; ++attempt, backoff *= 2) {
     Transfer transfer = TRY(perform(request));
-    log::debug(request.method + " " + display_url(request.url) + ": " +
-               std::to_string(transfer.response.status) + " " + transfer.failure);
+    log::debug(request.method + " " + shown + ": " + std::to_string(transfer.response.status) +
+               " " + transfer.failure);
     const std::chrono::seconds asked(std::clamp<std::int64_t>(
         parse_integer(transfer.response.header("retry-after")).value_or(0), 0, 30));
     if (attempt < request.attempts && is_transient(transfer) &&
@@ -214,7 +215,7 @@ Result<Response> send_with_retries(const Request& request) {
       continue;
     }
     if (transfer.code != CURLE_OK) {
-      return fail("cannot reach " + display_url(request.url) + ": " + transfer.failure,
+      return fail("cannot reach " + shown + ": " + transfer.failure,
                   transfer.code == CURLE_PEER_FAILED_VERIFICATION
                       ? "if the server uses a private authority, give its certificate as caFile"
                       : "");
@@ -243,14 +244,16 @@ Result<Response> send(Request request) {
     if (!same_origin(request.url, next)) {
       request.authorization.clear();
       // The other host may be a public one, such as a bucket behind a private registry.
-      const bool private_ca = !request.tls.ca.empty();
-      request.tls = {
-          .ca = private_ca ? request.tls.ca + "\n" + read_file(system_ca_file()).value_or("") : "",
-          .skip_verify = request.tls.skip_verify};
+      request.tls = {.ca = with_system_authorities(request.tls.ca),
+                     .skip_verify = request.tls.skip_verify};
     }
     request.url = next;
   }
   return fail("too many redirects at " + display_url(request.url));
+}
+
+std::string with_system_authorities(const std::string& ca) {
+  return ca.empty() ? "" : ca + "\n" + read_file(system_ca_file()).value_or("");
 }
 
 std::string basic_authorization(const std::string& user, const std::string& password) {

@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "syncer/util/files.hpp"
+#include "syncer/util/leash.hpp"
 
 namespace syncer {
 namespace {
@@ -41,7 +42,8 @@ std::vector<char*> pointers_to(Strings& strings) {
 }
 
 // `files` become the child's descriptors 0, 1, 2, …
-Result<pid_t> spawn(const std::string& program, const Command& command, std::vector<int> files) {
+Result<pid_t> spawn(const std::string& program, const Command& command, std::vector<int> files,
+                    const std::optional<Fence::Ward>& ward) {
   Strings arguments = command.arguments;
   Strings variables;
   for (const auto& [name, value] : command.environment) {
@@ -68,21 +70,31 @@ Result<pid_t> spawn(const std::string& program, const Command& command, std::vec
   for (std::size_t number = 0; number < files.size(); ++number) {
     dup2(files[number], static_cast<int>(number));
   }
-  if (getppid() == parent && (command.directory.empty() || chdir(command.directory.c_str()) == 0)) {
+  if (getppid() == parent && (!ward || ward->enter()) &&
+      (command.directory.empty() || chdir(command.directory.c_str()) == 0)) {
     execve(program.c_str(), argv.data(), envp.data());
   }
   _exit(127);
 }
 
-// Reads both pipes to their ends. False if the deadline comes first.
-bool drain(const Pipe& out, const Pipe& err, Clock::time_point deadline, Exit& exit) {
+Result<> check_leash(const Command& command) {
+  const std::string cause = command.leash == nullptr ? "" : command.leash->why_cut();
+  return cause.empty() ? Result<>()
+                       : fail(base_name(command.arguments[0]) + " was stopped, because " + cause);
+}
+
+// Reads both pipes to their ends.
+Result<> drain(const Pipe& out, const Pipe& err, const Command& command, Exit& exit) {
+  const auto deadline = Clock::now() + command.timeout;
   std::array<pollfd, 2> watched = {
       {{.fd = out.reader.get(), .events = POLLIN}, {.fd = err.reader.get(), .events = POLLIN}}};
   const std::array<std::string*, 2> sinks = {&exit.out, &exit.err};
   std::string buffer(65536, '\0');
   while (watched[0].fd >= 0 || watched[1].fd >= 0) {
+    TRY(check_leash(command));
     if (Clock::now() >= deadline) {
-      return false;
+      return fail(base_name(command.arguments[0]) + " did not finish within " +
+                  format_duration(command.timeout));
     }
     if (poll(watched.data(), watched.size(), 100) <= 0) {
       continue;
@@ -99,7 +111,7 @@ bool drain(const Pipe& out, const Pipe& err, Clock::time_point deadline, Exit& e
       }
     }
   }
-  return true;
+  return {};
 }
 
 bool is_executable(const std::string& path) {
@@ -153,21 +165,32 @@ Result<Exit> run(const Command& command) {
     private_files.push_back(TRY(memory_file(content)));
     files.push_back(private_files.back().get());
   }
-  const pid_t child = TRY(spawn(program, command, files));
+  TRY(check_leash(command));
+  std::optional<Fence::Ward> ward;
+  if (command.leash != nullptr && command.leash->fence()) {
+    ward.emplace(*command.leash->fence());
+  }
+  const pid_t child = TRY(spawn(program, command, files, ward));
   out.writer.close();
   err.writer.close();
 
   Exit exit;
-  const bool in_time = drain(out, err, Clock::now() + command.timeout, exit);
-  if (!in_time) {
+  const Result<> drained = drain(out, err, command, exit);
+  if (!drained) {
     kill(-child, SIGKILL);
     kill(child, SIGKILL);
   }
+  // The watchdog must forget the child's id before another process can get it.
+  siginfo_t ended{};
+  while (waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOWAIT) < 0 && errno == EINTR) {
+  }
+  ward.reset();
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  if (!in_time) {
-    return fail(base_name(name) + " did not finish within " + format_duration(command.timeout));
+  TRY(drained);
+  if (!WIFEXITED(status)) {
+    TRY(check_leash(command));
   }
   exit.code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   return exit;

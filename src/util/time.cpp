@@ -50,8 +50,29 @@ double seconds_since(Clock::time_point start) {
          1000;
 }
 
+std::int64_t unix_now() {
+  return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+}
+
 std::string timestamp_now() {
-  const std::time_t now = std::time(nullptr);
+  return timestamp(unix_now());
+}
+
+std::int64_t parse_timestamp(const std::string& text) {
+  std::tm parts{};
+  const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+  if (rest == nullptr) {
+    return 0;
+  }
+  while (*rest == '.' || kDigits.contains(*rest)) {
+    ++rest;
+  }
+  std::tm zone{};
+  return strptime(rest, "%z", &zone) == nullptr ? 0 : timegm(&parts) - zone.tm_gmtoff;
+}
+
+std::string timestamp(std::int64_t unix_time) {
+  const std::time_t now = unix_time;
   std::tm parts{};
   gmtime_r(&now, &parts);
   std::array<char, 32> text{};

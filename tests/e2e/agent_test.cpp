@@ -1,41 +1,12 @@
-#include "kit/cluster_test.hpp"
-#include "kit/web_server.hpp"
+#include <filesystem>
+
+#include "kit/agent_test.hpp"
+#include "syncer/git/remote.hpp"
 
 namespace syncer::test {
 namespace {
 
-class Agent : public ClusterTest {
- protected:
-  void start() {
-    agent =
-        std::make_unique<Background>(*this, Strings{build_path("syncer"), "run", "--repo=.",
-                                                    "--interval=200ms", "--listen=127.0.0.1:0"});
-    ASSERT_TRUE(eventually([&] { return agent->log().contains('\n'); }));
-    url = split(split_lines(agent->log()).front(), "listening on ").back();
-  }
-
-  [[nodiscard]] http::Response get(const std::string& route) const {
-    return must(http::send({.url = url + route, .attempts = 1}));
-  }
-
-  [[nodiscard]] Json await(const std::string& state, const std::string& commit) const {
-    Json status;
-    EXPECT_TRUE(eventually([&] {
-      status = must(parse_json(get("/api/v1/status").body));
-      return text_at(status, "state") == state && text_at(status, "commit") == commit;
-    })) << dump(status)
-        << agent->log();
-    return status;
-  }
-
-  void expect_valid(const std::string& schema, const std::string& route) const {
-    write("../reply.json", get(route).body);
-    shell({"check-jsonschema", "--schemafile", source_path("schemas/" + schema), "../reply.json"});
-  }
-
-  std::unique_ptr<Background> agent;
-  std::string url;
-};
+using Agent = AgentTest;
 
 TEST_F(Agent, FollowsCommitsAndRejectsABrokenOneWhole) {
   const ChartServer charts(*this);
@@ -43,35 +14,35 @@ TEST_F(Agent, FollowsCommitsAndRejectsABrokenOneWhole) {
   release("web", "chart: web\nversion: 1.x\nrepository: " + charts.url);
   const std::string first = commit();
   start();
-  EXPECT_EQ(text_at(await("synced", first), "appliedCommit"), first);
-  EXPECT_EQ(get("/healthz").status, 200);
+  EXPECT_EQ(text_at(agent->await("synced", first), "appliedCommit"), first);
+  EXPECT_EQ(agent->get("/healthz").status, 200);
 
   // With no lockfile, a range follows new versions.
   charts.publish("web", {"1.1.0"});
   ASSERT_TRUE(
       eventually([&] { return history_of("web") == Strings{"1 superseded", "2 deployed"}; }));
-  EXPECT_THAT(get("/api/v1/lock").body, HasSubstr("\"version\": \"1.1.0\""));
+  EXPECT_THAT(agent->get("/api/v1/lock").body, HasSubstr("\"version\": \"1.1.0\""));
   expect_valid("lock.json", "/api/v1/lock");
 
   release("fine");
   release("broken", "timout: 1m");
-  const Json rejected = await("error", commit());
+  const Json rejected = agent->await("error", commit());
   EXPECT_EQ(text_at(rejected, "error.file") + ":" + dump(at(rejected, "error.line")),
             "releases/broken.yaml:3");
   EXPECT_EQ(text_at(rejected, "appliedCommit"), first);
   EXPECT_THAT(history_of("fine"), IsEmpty());
-  EXPECT_EQ(get("/readyz").status, 200);
+  EXPECT_EQ(agent->get("/readyz").status, 200);
   expect_valid("agent-status.json", "/api/v1/status");
 
   release("broken", "set: {broken: true}");
-  const Json degraded = await("degraded", commit());
+  const Json degraded = agent->await("degraded", commit());
   EXPECT_EQ(text_at(release_in(degraded, "broken"), "result"), "failed");
   EXPECT_THAT(dump(degraded), Not(HasSubstr("broken on purpose")));
   EXPECT_THAT(agent->log(), HasSubstr("broken on purpose"));
 
   release("broken");
   const std::string mended = commit();
-  EXPECT_EQ(text_at(await("synced", mended), "appliedCommit"), mended);
+  EXPECT_EQ(text_at(agent->await("synced", mended), "appliedCommit"), mended);
   EXPECT_EQ(agent->stop(), 0);
 }
 
@@ -85,6 +56,195 @@ TEST_F(Agent, SigtermLetsARunningHelmFinishAndStartsNoOther) {
   EXPECT_EQ(agent->stop(), 0);
   EXPECT_THAT(history_of("db"), ElementsAre("1 deployed"));
   EXPECT_THAT(history_of("api"), IsEmpty());
+}
+
+TEST_F(Agent, KillsAHelmAfterTheGracePeriodAndLeavesNothingPending) {
+  write("charts/app/templates/deployment.yaml", deployment_template("never"));
+  release("db");
+  commit();
+  start({"--grace-period=1s"});
+  ASSERT_TRUE(eventually([&] { return !object("apps/v1/deployments", "db").is_null(); }));
+  EXPECT_EQ(agent->stop(), 0);
+  EXPECT_THAT(agent->log(), HasSubstr("the grace period ran out"));
+  EXPECT_THAT(history_of("db"), ElementsAre("1 failed"));
+}
+
+TEST_F(Agent, SlowReleasesHoldUpOnlyTheirDependentsAndAFixSupersedesTheWait) {
+  write("charts/app/templates/deployment.yaml", deployment_template());
+  release("slow", "timeout: 10m\nset: {ready: never}");
+  release("user", "dependsOn: slow");
+  commit();
+  start({"--jobs=1"});
+  ASSERT_TRUE(eventually([&] { return history_of("slow") == Strings{"1 pending-install"}; }));
+
+  // The only worker is taken, and still the new release goes in.
+  release("other");
+  const std::string second = commit();
+  ASSERT_TRUE(eventually([&] { return history_of("other") == Strings{"1 deployed"}; }))
+      << agent->log();
+  const Json waiting = agent->await("syncing", second);
+  EXPECT_EQ(text_at(release_in(waiting, "slow"), "activity"), "installing");
+  EXPECT_EQ(text_at(release_in(waiting, "user"), "activity"), "waiting on slow");
+  EXPECT_THAT(history_of("slow"), ElementsAre("1 pending-install"));
+  expect_valid("agent-status.json", "/api/v1/status");
+
+  release("slow", "timeout: 10m");
+  agent->await("synced", commit());
+  EXPECT_THAT(history_of("slow"), ElementsAre("1 failed", "2 deployed"));
+  EXPECT_THAT(history_of("user"), ElementsAre("1 deployed"));
+}
+
+TEST_F(Agent, AReleaseThatIsRemovedWhileItInstallsIsPruned) {
+  write("charts/app/templates/deployment.yaml", deployment_template());
+  release("keep");
+  release("brief", "timeout: 10m\nset: {ready: never}");
+  commit();
+  start();
+  ASSERT_TRUE(eventually([&] { return !object("apps/v1/deployments", "brief").is_null(); }));
+  remove("releases/brief.yaml");
+  agent->await("synced", commit());
+  EXPECT_THAT(history_of("brief"), IsEmpty());
+  EXPECT_TRUE(object("apps/v1/deployments", "brief").is_null());
+}
+
+TEST_F(Agent, ItsOwnReleaseGoesLastWithoutWaitingAndIsNeverPruned) {
+  write("charts/app/templates/deployment.yaml", deployment_template());
+  release("agent", "atomic: true\nset: {ready: never}");
+  release("web", "set: {ready: 1s}");
+  const std::string first = commit();
+  start({"--own-release=" + space + "/agent"});
+  agent->await("synced", first);
+  EXPECT_THAT(helm_events(), ElementsAre("start install web", "end install web",
+                                         "start install agent", "end install agent"));
+  remove("releases/agent.yaml");
+  EXPECT_THAT(decisions(agent->await("synced", commit())),
+              testing::Contains("agent hold protected held"));
+}
+
+TEST_F(Agent, AnOutageOfGitOrARepositoryIsShownAndRetriedAndChangesNothing) {
+  std::atomic<bool> up = true;
+  const ChartServer charts(*this);
+  charts.publish("web", {"1.0.0"});
+  const WebServer flaky([&, serve = serve_files(path("../charts"))](const Incoming& request) {
+    return up ? serve(request) : http::Response{.status = 403};
+  });
+  release("web", "chart: web\nrepository: " + flaky.url);
+  const std::string first = commit();
+  start();
+  agent->await("synced", first);
+
+  up = false;
+  EXPECT_THAT(decisions(agent->await("degraded", first)), ElementsAre("web hold unresolved held"));
+  up = true;
+  agent->await("synced", first);
+
+  shell({"mv", ".git", "../away"});
+  EXPECT_THAT(text_at(agent->await("error", first), "error.message"), HasSubstr("cannot fetch"));
+  shell({"mv", "../away", ".git"});
+  agent->await("synced", first);
+  EXPECT_THAT(history_of("web"), ElementsAre("1 deployed"));
+}
+
+TEST_F(Agent, AnOutageOfTheApiServerIsShownAndRetried) {
+  std::atomic<bool> up = true;
+  const WebServer server(
+      [&](const Incoming& request) { return up ? relay(request) : http::Response{.status = 0}; });
+  release("web");
+  apply();
+  project("clusters: {default: {server: '" + server.url + "', token: unused, readyTimeout: 1s}}");
+  const std::string first = commit();
+  start();
+  agent->await("synced", first);
+  up = false;
+  EXPECT_THAT(decisions(agent->await("degraded", first)), ElementsAre("web hold unreadable held"));
+  up = true;
+  agent->await("synced", first);
+  EXPECT_THAT(history_of("web"), ElementsAre("1 deployed"));
+}
+
+TEST_F(Agent, ADamagedCacheMendsItself) {
+  const ChartServer charts(*this);
+  charts.publish("web", {"1.0.0"});
+  release("web", "chart: web\nrepository: " + charts.url);
+  commit();
+  output({"sync", "--repo=."});
+  for (const std::string damage : {"truncate -s 40", "truncate -s 0", "shred -n1 -x"}) {
+    shell(
+        {"sh", "-c",
+         "find ../home/.cache/syncer/git ../home/.cache/syncer/blobs ../home/.cache/syncer/indexes "
+         "-type f ! -name HEAD ! -name config -exec chmod u+w {} + -exec " +
+             damage + " {} +"});
+    release("web", "chart: web\nrepository: " + charts.url + "\nset: {after: " + damage + "}");
+    commit();
+    output({"sync", "--repo=."});
+    EXPECT_EQ(text_at(values_of("web"), "after"), damage);
+  }
+}
+
+TEST_F(Agent, TheMirrorAndTheCacheAreBounded) {
+  const ChartServer charts(*this);
+  charts.publish("web", {"1.0.0"});
+  release("web", "chart: web\nrepository: " + charts.url);
+  const git::Remotes remotes(Cache(path("../cache")), {});
+  const auto files_in = [&](const std::string& directory) {
+    return std::distance(std::filesystem::directory_iterator(directory), {});
+  };
+  for (int round = 0; round < 70; ++round) {
+    write("counter", std::to_string(round));
+    commit();
+    EXPECT_EQ(must(must(remotes.fetch(path("."), "")).tree->read("counter")),
+              std::to_string(round));
+  }
+  EXPECT_LT(files_in(Cache(path("../cache")).path("git", path(".")) + "/objects/pack"), 20);
+
+  output({"sync", "--repo=.", "--cache-dir=../cache"});
+  EXPECT_EQ(files_in(path("../cache/blobs")), 1);
+  write("../cache/blobs/not-ours", "");
+  output({"sync", "--repo=.", "--cache-dir=../cache", "--cache-limit=1"});
+  EXPECT_TRUE(path_exists(path("../cache/blobs/not-ours")));
+  EXPECT_EQ(files_in(path("../cache/blobs")), 1);
+}
+
+TEST_F(Agent, WorksWithinTwoNamespacesAndPicksUpARotatedToken) {
+  const std::string second = space + "-b";
+  for (const auto& name : {space, second}) {
+    kubectl({"create", "namespace", name});
+    kubectl({"create", "role", "charts", "-n", name, "--verb=get,list,create,update,patch,delete",
+             "--resource=secrets,configmaps"});
+    kubectl({"create", "rolebinding", "charts", "-n", name, "--role=charts",
+             "--serviceaccount=" + space + ":syncer"});
+  }
+  kubectl({"create", "role", "lease", "--verb=get,create,update", "--resource=leases"});
+  kubectl(
+      {"create", "rolebinding", "lease", "--role=lease", "--serviceaccount=" + space + ":syncer"});
+  kubectl({"create", "serviceaccount", "syncer"});
+  const std::string token = kubectl({"create", "token", "syncer"});
+  write("../account/token", token);
+  write("../account/ca.crt",
+        must(read_file(text_at(cluster.connection().cluster, "certificate-authority"))));
+  environment.erase("KUBECONFIG");
+  environment["KUBERNETES_SERVICE_HOST"] = "127.0.0.1";
+  environment["KUBERNETES_SERVICE_PORT"] = split(cluster.connection().server(), ":").back();
+
+  project("stateNamespace: " + space);
+  release("a", "drift: correct");
+  release("b", "namespace: " + second + "\ndependsOn: a");
+  const std::string first = commit();
+  start({"--in-cluster", "--service-account-dir=../account", "--drift-interval=300ms"});
+  agent->await("synced", first);
+  kubectl({"delete", "configmap", "a"});
+  EXPECT_TRUE(eventually([&] { return !object("configmaps", "a").is_null(); })) << agent->log();
+
+  write("../account/token", "expired");
+  agent->await("degraded", first);
+  write("../account/token", kubectl({"create", "token", "syncer", "--duration=2h"}));
+  remove("releases/b.yaml");
+  agent->await("synced", commit());
+  EXPECT_EQ(kubectl({"get", "secrets,configmaps", "-n", second, "-o", "name"}), "");
+
+  release("c", "namespace: " + space + "-c");
+  EXPECT_THAT(decisions(agent->await("degraded", commit())),
+              testing::Contains("c hold unreadable held"));
 }
 
 }  // namespace

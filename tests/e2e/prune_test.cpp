@@ -115,17 +115,13 @@ TEST_F(Prune, LosingTheRecordCausesNoUpgradeAndNoUninstall) {
 TEST_F(Prune, AFailedLookUpIsNotAbsence) {
   install_and_remove();
   // The real server cannot be made to time out, so a relay in front of it does.
-  const WebServer relay([&](const Incoming& request) -> http::Response {
+  const WebServer server([&](const Incoming& request) -> http::Response {
     if (request.path.contains("sh.helm.release.v1.old")) {
       return {.status = 504};
     }
-    const auto reply = must(cluster.send({.path = request.path + "?" + request.query,
-                                          .accept = value_in(request.headers, "accept")}));
-    return {.status = reply.status,
-            .headers = {{"Content-Type", "application/json"}},
-            .body = dump(reply.body)};
+    return relay(request);
   });
-  project("clusters: {default: {server: '" + relay.url + "', token: unused}}");
+  project("clusters: {default: {server: '" + server.url + "', token: unused}}");
   EXPECT_THAT(decisions(apply(1)), testing::Contains("old hold unreadable held"));
   project("");
   EXPECT_THAT(decisions(apply()), testing::Contains("old uninstall removed ok"));

@@ -125,6 +125,17 @@ Strings ClusterTest::history_of(const std::string& name) const {
   return lines;
 }
 
+http::Response ClusterTest::relay(const Incoming& request) const {
+  const auto reply = must(cluster.send({.method = request.method,
+                                        .path = request.path + "?" + request.query,
+                                        .body = parse_json(request.body).value_or(Json()),
+                                        .content_type = value_in(request.headers, "content-type"),
+                                        .accept = value_in(request.headers, "accept")}));
+  return {.status = reply.status,
+          .headers = {{"Content-Type", "application/json"}},
+          .body = dump(reply.body)};
+}
+
 Strings ClusterTest::helm_events() const {
   Strings events;
   for (const auto& line : split_lines(read("../helm.log"))) {

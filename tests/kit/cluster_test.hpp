@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kit/sandbox.hpp"
+#include "kit/web_server.hpp"
 #include "syncer/kube/client.hpp"
 
 namespace syncer::test {
@@ -37,6 +37,9 @@ class ClusterTest : public testing::Test, public Sandbox {
   [[nodiscard]] Strings history_of(const std::string& name) const;
   /// "start install db", "end install db", … since the last call, without dry runs.
   [[nodiscard]] Strings helm_events() const;
+
+  /// Passes a request on to the first control plane, for a server that counts or breaks requests.
+  [[nodiscard]] http::Response relay(const Incoming& request) const;
 
   std::string space;
   kube::Client cluster;

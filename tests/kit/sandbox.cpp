@@ -177,9 +177,19 @@ std::string Background::log() const {
   return read_file(log_path_).value_or("");
 }
 
+void Background::signal(int number) const {
+  if (pid_ > 0) {
+    kill(pid_, number);
+  }
+}
+
 int Background::stop() {
+  signal(SIGTERM);
+  return wait();
+}
+
+int Background::wait() {
   int status = 0;
-  kill(pid_, SIGTERM);
   waitpid(std::exchange(pid_, 0), &status, 0);
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }

@@ -89,6 +89,10 @@ class Background {
   [[nodiscard]] std::string log() const;
   /// Sends SIGTERM, and returns the exit code.
   int stop();
+  void signal(int number) const;
+  /// Returns the exit code, or -1 after a signal.
+  int wait();
+  [[nodiscard]] int pid() const { return pid_; }
 
  private:
   std::string log_path_;

@@ -80,7 +80,7 @@ TEST(Decide, DeclaredReleases) {
       {"keep changed-by-hand", [](World& w) { w.install("keep").number = 3; }},
       {"keep last-attempt-failed", [](World& w) { w.install("keep").status = "failed"; }},
       {"keep unverified", [](World& w) { w.declare("keep").options.test = true; }},
-      {"keep busy!", [](World& w) { w.install("keep").status = "pending-upgrade"; }},
+
       {"keep suspended", [](World& w) { w.declare("keep").options.suspend = true; }},
       {"keep orphaned", [](World& w) { w.declare("keep").options.state = State::orphan; }},
       {"keep orphaned",
@@ -96,6 +96,52 @@ TEST(Decide, DeclaredReleases) {
       {"new unresolved!",
        [](World& w) { w.declare("new").depends_on = {{.id = w.id("vault"), .external = true}}; }},
   });
+}
+
+TEST(Decide, UnfinishedRevisions) {
+  static const auto by_hand = [](World& w, const char* status, std::int64_t age) {
+    helm::Revision& latest = w.install("keep");
+
+    latest.number = 3;
+    latest.status = status;
+    w.seen().time = age;
+  };
+  expect_decisions({
+      {"keep interrupted", [](World& w) { w.install("keep").status = "pending-upgrade"; }},
+      {"keep interrupted", [](World& w) { w.install("keep").status = "uninstalling"; }},
+      {"keep busy!",
+       [](World& w) {
+         w.install("keep").status = "pending-upgrade";
+         w.seen().other_writer = "agent";
+       }},
+      {"keep busy!", [](World& w) { by_hand(w, "pending-upgrade", 3599); }},
+      {"keep interrupted", [](World& w) { by_hand(w, "pending-upgrade", 3600); }},
+      {"keep busy!", [](World& w) { by_hand(w, "pending-rollback", 0); }},
+      {"keep interrupted",
+       [](World& w) {
+         const helm::Revision ours = w.install("keep");
+         by_hand(w, "pending-rollback", 0);
+         w.seen().inventory.releases["ns/keep"].rolled_back = ours;
+       }},
+  });
+}
+
+TEST(Decide, BackoffDoublesFromAMinuteToAnHourAndNewInputsResetIt) {
+  for (const auto& [count, pause] :
+       std::map<int, int>{{1, 0}, {2, 60}, {3, 120}, {7, 1920}, {8, 3600}, {900, 3600}}) {
+    World w;
+    w.choices.back_off = true;
+    w.install("keep").status = "failed";
+    const auto plan = plan::decide({w.project, w.selection, w.desired, w.observed, w.choices});
+    w.seen().record.failures["ns/keep"] = {
+        .count = count, .time = 0, .inputs = plan.steps[0].recorded_goal("")};
+    w.seen().time = pause;
+    EXPECT_EQ(w.decide(), "keep last-attempt-failed") << count;
+    w.seen().time = pause - 1;
+    EXPECT_EQ(w.decide(), count == 1 ? "keep last-attempt-failed" : "keep backing-off!") << count;
+    w.project.releases[w.id("keep")].written_options["timeout"] = "20m";
+    EXPECT_EQ(w.decide(), "keep last-attempt-failed") << count;
+  }
 }
 
 TEST(Decide, Ownership) {

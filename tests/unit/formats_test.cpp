@@ -21,9 +21,17 @@ TEST(Formats, LockfileOpensWholeAndIsWrittenBackTheSame) {
 }
 
 TEST(Formats, SyncRecordOpensWhole) {
-  const Json stored = must(parse_json(sample("record.json")));
-  EXPECT_EQ(state::to_json(must(state::record_from_json(stored))), stored);
+  for (const char* name : {"record.json", "record-with-history.json"}) {
+    const Json stored = must(parse_json(sample(name)));
+    EXPECT_EQ(state::to_json(must(state::record_from_json(stored))), stored);
+  }
   EXPECT_THAT(error_of(state::record_from_json({{"version", 2}})), HasSubstr("has version 2"));
+}
+
+TEST(Formats, SuspensionsOpenWhole) {
+  const Json stored = must(parse_json(sample("suspensions.json")));
+  EXPECT_EQ(state::to_json(must(state::suspensions_from_json(stored))), stored);
+  EXPECT_THAT(error_of(state::suspensions_from_json({{"version", 2}})), HasSubstr("has version 2"));
 }
 
 TEST(Formats, LabelsOpenWhole) {

@@ -1,40 +1,59 @@
 #pragma once
 
-#include <mutex>
-
-#include "syncer/agent/pull.hpp"
+#include "syncer/agent/alarm.hpp"
+#include "syncer/agent/board.hpp"
+#include "syncer/agent/syncer.hpp"
 
 namespace syncer::agent {
 
-/// Syncs again and again, and keeps a status that other threads can read.
+struct Pace {
+  Duration interval{};
+  Duration drift_interval{};  ///< Zero: never.
+};
+
+/// Syncs again and again, or stands by while another replica does.
+/// Every method but `run` is for other threads.
 class Agent {
  public:
-  Agent(Origin origin, plan::Settings settings);
+  Agent(Setup setup, plan::Settings settings);
 
   /// Returns when a stop is requested, after the running helms have finished.
-  void run(Duration interval);
+  void run(const Pace& pace);
 
-  /// It holds no values, diffs or output of helm.
-  [[nodiscard]] Json status() const;
-  /// The lock that the last good commit was resolved to; null before there is one.
-  [[nodiscard]] Json lock() const;
-  /// True once the first commit has been looked at, whatever came of it.
-  [[nodiscard]] bool is_ready() const;
+  [[nodiscard]] const Board& board() const { return board_; }
+  [[nodiscard]] bool leads() const { return syncer_.leadership().leads(); }
+  /// A replica that stands by passes it on to the leader.
+  void request_sync();
+  /// True if it is one of the project's releases, as far as this replica has seen.
+  [[nodiscard]] bool knows(const manifest::ReleaseId& id) const;
+  [[nodiscard]] Result<> suspend(const manifest::ReleaseId& id, const std::string& reason);
+  [[nodiscard]] Result<> resume(const manifest::ReleaseId& id);
+  /// Helm's revisions, newest first, read from the cluster.
+  [[nodiscard]] Result<Json> revisions(const manifest::ReleaseId& id) const;
 
  private:
-  void sync();
-  void apply(plan::Planned& planned, const std::string& commit);
-  void finish(const std::string& commit, const std::string& state, const Errors& errors,
-              const Strings& complaints);
-  void update(const Json& fields);
+  void sync(bool check_drift);
+  void stand_by(const Syncer::Begun& begun);
+  [[nodiscard]] bool has_taken_over();
+  void pass_on_request() const;
+  [[nodiscard]] apply::Listener listen(plan::Planned& planned, const Commit& commit);
+  void conclude();
+  void show(const Summary& summary, const std::string& state);
+  void complain(const std::string& about, const std::string& text, const std::string& commit);
+  [[nodiscard]] Result<apply::Site> site_of(const manifest::ReleaseId& id) const;
 
-  Origin origin_;
-  plan::Settings settings_;
-  /// What was last logged, so that a standing fault is not logged on every sync.
-  Strings logged_;
-  mutable std::mutex mutex_;
-  Json status_;
-  Json lock_;
+  Alarm alarm_;
+  Board board_;
+  bool standby_ = false;
+  Clock::time_point looked_at_lease_;
+  /// Why the newest commit could not be planned.
+  Errors faults_;
+  std::string planned_commit_;
+  std::string concluded_commit_;
+  /// What was last logged about each release, so that a standing fault is logged once.
+  std::mutex log_mutex_;
+  StringMap logged_;
+  Syncer syncer_;
 };
 
 }  // namespace syncer::agent

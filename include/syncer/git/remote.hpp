@@ -45,6 +45,9 @@ class Remotes {
   /// A commit that is already mirrored needs no network. Submodules are fetched when first read.
   [[nodiscard]] Result<Snapshot> fetch(const std::string& url, const std::string& ref) const;
 
+  /// True if reading a fetched commit found its mirror damaged. The next fetch replaces it.
+  [[nodiscard]] bool is_damaged(const std::string& url) const;
+
   /// Refuses a URL from a repository's own files that points at this machine's disk.
   [[nodiscard]] Result<> check_trusted(const std::string& url) const;
 

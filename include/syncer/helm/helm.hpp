@@ -31,6 +31,12 @@ struct Change {
   StringMap labels;
 };
 
+/// Where an operation that changes a release runs, and what may cut it short.
+struct Target {
+  const kube::Connection& cluster;
+  const Leash* leash = nullptr;
+};
+
 /// What a render assumes when there is no cluster to ask. Empty fields are helm's defaults.
 struct Capabilities {
   std::string kube_version;
@@ -55,7 +61,7 @@ class Helm {
       : program_(std::move(program)), cache_directory_(std::move(cache_directory)) {}
 
   [[nodiscard]] Result<Run> apply(const Input& input, const Change& change,
-                                  const kube::Connection& cluster) const;
+                                  const Target& target) const;
   /// The same as a dry run on the server. Its output is the record that would be stored.
   [[nodiscard]] Result<Run> rehearse(const Input& input, const Change& change,
                                      const kube::Connection& cluster) const;
@@ -65,15 +71,17 @@ class Helm {
   /// Checks the chart's provenance, which the operations above also do if the input asks for it.
   [[nodiscard]] Result<Run> verify(const Input& input) const;
   [[nodiscard]] Result<Run> uninstall(const manifest::ReleaseId& id,
-                                      const manifest::Options& options,
-                                      const kube::Connection& cluster) const;
+                                      const manifest::Options& options, const Target& target) const;
+  /// `record` is that of the revision to go back to.
+  [[nodiscard]] Result<Run> rollback(const manifest::ReleaseId& id, const Json& record,
+                                     const manifest::Options& options, const Target& target) const;
   [[nodiscard]] Result<Run> test(const manifest::ReleaseId& id, Duration timeout,
-                                 const kube::Connection& cluster) const;
+                                 const Target& target) const;
 
  private:
   [[nodiscard]] Result<int> major_version() const;
   [[nodiscard]] Command command(const std::string& verb, const manifest::ReleaseId& id,
-                                Duration timeout, const kube::Connection* cluster) const;
+                                Duration timeout, const Target* target) const;
   [[nodiscard]] Result<Run> run_with_chart(Command command, const Input& input) const;
 
   std::string program_;

@@ -17,20 +17,27 @@ struct Revision {
   std::string status;
   std::string uid;
   StringMap labels;
+  std::int64_t created = 0;
 
   [[nodiscard]] bool is_deployed() const { return status == "deployed"; }
   /// Uninstalled, with only its history left.
   [[nodiscard]] bool is_gone() const { return status == "uninstalled"; }
-  [[nodiscard]] bool is_unfinished() const {
-    return status.starts_with("pending") || status == "uninstalling";
-  }
+  [[nodiscard]] bool is_pending() const { return status.starts_with("pending"); }
+  [[nodiscard]] bool is_unfinished() const { return is_pending() || status == "uninstalling"; }
+  /// When its status was set, as far as can be told.
+  [[nodiscard]] std::int64_t changed() const;
 };
 
 struct Installed {
   Revision latest;
   /// The revision whose objects helm will compare with: the deployed one, or else the latest.
   Revision effective;
+  /// If the latest is a pending rollback: the revision directly below it.
+  std::optional<Revision> rolled_back;
 };
+
+/// Sums up a release's revisions, which come oldest first.
+[[nodiscard]] Installed summarize(const std::vector<Revision>& history);
 
 /// The releases of a cluster, by "NAMESPACE/NAME".
 struct Inventory {
@@ -53,6 +60,13 @@ struct Inventory {
 /// Sets labels on a revision's Secret; a null removes one.
 [[nodiscard]] Result<> patch_labels(const kube::Client& client, const Revision& revision,
                                     const Json& labels);
+
+/// Ends an unfinished revision as failed. The helm that worked on it must be dead.
+[[nodiscard]] Result<> mark_interrupted(const kube::Client& client, const Revision& revision);
+/// True for the record of an install or uninstall that was ended that way.
+[[nodiscard]] bool is_half_installed(const Json& record);
+/// True if Helm 4 applied the revision server-side.
+[[nodiscard]] bool is_server_side(const Json& record);
 
 /// The hooks of a record, as one manifest.
 [[nodiscard]] std::string hook_manifest(const Json& record);

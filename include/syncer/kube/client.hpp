@@ -8,6 +8,10 @@
 #include "syncer/kube/connection.hpp"
 #include "syncer/util/time.hpp"
 
+namespace syncer {
+class Fence;
+}
+
 namespace syncer::kube {
 
 inline constexpr const char* kMergePatch = "application/merge-patch+json";
@@ -28,12 +32,16 @@ struct Call {
   Json body;
   std::string content_type = "application/json";
   std::string accept = "application/json";
+  int attempts = 4;
+  Duration patience = std::chrono::seconds(30);
 };
 
 struct Listing {
   std::string path;
   std::string label_selector;
   bool metadata_only = false;
+  /// If set, it gives what is kept of each item, so that a long list takes little memory.
+  std::function<Json(Json&)> reduce;
 };
 
 class Credentials;
@@ -45,12 +53,18 @@ class Client {
 
   [[nodiscard]] const Connection& connection() const { return connection_; }
 
+  /// A client that writes nothing once the fence, which may be null, has closed.
+  [[nodiscard]] Client behind(std::shared_ptr<Fence> fence) const;
+
   /// Fails only if no reply came.
   [[nodiscard]] Result<Reply> send(const Call& call) const;
   /// Also fails if the server refuses.
   Result<Json> demand(const Call& call) const;
   /// Null only if the server says that there is no such object.
-  [[nodiscard]] Result<Json> find(const std::string& path) const;
+  [[nodiscard]] Result<Json> find(const Call& call) const;
+  [[nodiscard]] Result<Json> find(const std::string& path) const {
+    return find(Call{.path = path});
+  }
   /// Reads every page. A successful reply's body is the array of all items.
   [[nodiscard]] Result<Reply> list(const Listing& listing) const;
 
@@ -58,11 +72,14 @@ class Client {
   [[nodiscard]] Result<std::string> await_ready(Duration timeout) const;
 
  private:
-  [[nodiscard]] Result<Reply> send(const Call& call, int attempts, Duration patience) const;
-
   Connection connection_;
   std::shared_ptr<Credentials> credentials_;
+  std::shared_ptr<Fence> fence_;
 };
+
+/// Posts an object to a collection in a namespace, which is created if it is missing.
+[[nodiscard]] Result<Reply> create(const Client& client, const std::string& namespace_name,
+                                   const std::string& collection, const Json& object);
 
 /// The path of a core resource's collection, or of one object if `name` is given.
 [[nodiscard]] std::string core_path(const std::string& namespace_name, const std::string& resource,

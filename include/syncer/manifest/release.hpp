@@ -56,6 +56,20 @@ struct PostRenderer {
   Location where;
 };
 
+struct Drift {
+  /// `unstated` warns, and leaves it to `sync --drift` whether to correct.
+  enum class Mode : std::uint8_t { off, warn, correct, unstated };
+  /// An empty kind or name matches any, and no paths mean the whole object.
+  struct Rule {
+    std::string kind;
+    std::string name;
+    Strings paths;
+  };
+
+  Mode mode = Mode::unstated;
+  std::vector<Rule> ignore;
+};
+
 /// How a release is applied. The defaults are in the table of options.cpp.
 struct Options {
   State state = State::present;
@@ -85,6 +99,7 @@ struct Options {
   bool suspend = false;
   bool protect = false;
   bool adopt = false;
+  Drift drift;
 };
 
 [[nodiscard]] const Options& default_options();

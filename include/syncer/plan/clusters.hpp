@@ -26,6 +26,16 @@ class Clusters {
 
   [[nodiscard]] Result<kube::Connection> connection(const std::string& cluster) const;
   [[nodiscard]] Result<const Link*> link(const std::string& cluster);
+  /// Gives each cluster that this run is to write to its fence, or the reason why it has none.
+  void set_fences(std::map<std::string, Result<std::shared_ptr<Fence>>> fences) {
+    fences_ = std::move(fences);
+  }
+  /// Null in a run that only reads.
+  [[nodiscard]] Result<std::shared_ptr<Fence>> fence(const std::string& cluster) const {
+    return value_in(fences_, cluster);
+  }
+  /// A client that writes only while the fence is open.
+  [[nodiscard]] Result<kube::Client> writer(const std::string& cluster);
   /// The uid of kube-system, which tells one cluster from another.
   [[nodiscard]] const Result<std::string>& uid(const std::string& cluster);
   [[nodiscard]] const Result<kube::Resources>& resources(const std::string& cluster);
@@ -41,6 +51,7 @@ class Clusters {
   const manifest::Project& project_;
   kube::Choice choice_;
   std::string chosen_;
+  std::map<std::string, Result<std::shared_ptr<Fence>>> fences_;
   Memo<Result<Link>> links_;
   Memo<Result<std::string>> uids_;
   Memo<Result<kube::Resources>> resources_;

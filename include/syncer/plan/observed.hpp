@@ -1,7 +1,7 @@
 #pragma once
 
-#include "syncer/kube/objects.hpp"
-#include "syncer/state/record.hpp"
+#include "syncer/plan/review.hpp"
+#include "syncer/state/suspensions.hpp"
 
 namespace syncer::plan {
 
@@ -11,6 +11,12 @@ struct Observed {
   std::optional<Error> error;
   helm::Inventory inventory;
   state::Record record;
+  state::Suspensions suspensions;
+  std::int64_t time = 0;
+  /// Who holds the Lease, if this run does not, and a revision is unfinished.
+  std::string other_writer;
+  /// For the releases that have drifted, or could not be compared.
+  std::map<std::string, Drift> drift;
   /// For each owned release that git no longer declares: the objects with data that uninstalling
   /// it would delete.
   std::map<std::string, Result<Strings>> data;

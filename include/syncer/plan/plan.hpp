@@ -16,7 +16,9 @@ enum class Reason : std::uint8_t {
   not_installed,
   inputs_changed,
   changed_by_hand,
+  drifted,
   last_attempt_failed,
+  interrupted,
   unverified,
   adopted,
   removed,
@@ -30,6 +32,7 @@ enum class Reason : std::uint8_t {
   unreadable,
   not_owned,
   busy,
+  backing_off,
   prune_limit,
   prune_deferred,
   holds_data,
@@ -53,6 +56,12 @@ struct Step {
   /// Work that needs no helm: labels to put on the namespace, and ownership to give up.
   StringMap namespace_labels;
   bool disown = false;
+  /// It runs this syncer, so it goes last.
+  bool is_own = false;
+  /// The attempts with these inputs that have failed in a row.
+  int failures = 0;
+  /// Set if it was suspended without a commit.
+  std::optional<state::Suspension> suspension;
   Review review;
 
   [[nodiscard]] Action action() const { return action_of(reason); }
@@ -62,6 +71,12 @@ struct Step {
   /// Its present or its stored inputs may hold secrets.
   [[nodiscard]] bool is_sensitive() const;
   void hold(Reason why, Error cause);
+
+  /// Equal for two steps exactly when work on one serves the other; empty if the inputs could not
+  /// be read. Like the fingerprint, it must never be shown or stored.
+  [[nodiscard]] std::string goal() const;
+  /// Stands for the goal in the sync record, while the latest revision has this uid.
+  [[nodiscard]] std::string recorded_goal(const std::string& uid) const;
 };
 
 /// A point in the order that stands for many steps, such as the end of a cluster.

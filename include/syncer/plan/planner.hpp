@@ -22,6 +22,9 @@ enum class Detail : std::uint8_t {
 [[nodiscard]] Result<Planned> plan_against_clusters(Session::Source source,
                                                     const Settings& settings, Detail detail);
 
+/// The same for a session that is already open, as one that has taken its Leases is.
+[[nodiscard]] Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail);
+
 /// Compares a project with an earlier commit of it. It reads no cluster and no secret value, and
 /// renders only the releases whose inputs differ.
 [[nodiscard]] Result<Planned> plan_against_base(Session::Source source, const git::Workspace& base,

@@ -41,6 +41,25 @@ struct ImageChange {
   auto operator<=>(const ImageChange&) const = default;
 };
 
+struct DriftedObject {
+  kube::ObjectKey key;
+  /// The fields that differ; none if the object is gone.
+  Strings paths;
+  /// From the live values to the stored ones. Only a plan that shows diffs has it.
+  Strings diff;
+
+  [[nodiscard]] bool is_missing() const { return paths.empty(); }
+};
+
+/// How a release's live objects differ from its stored manifest.
+struct Drift {
+  /// Stands for the revision and the ignore rules that this holds for.
+  std::string basis;
+  std::vector<DriftedObject> objects;
+  /// Why some objects could not be compared.
+  std::optional<Error> error;
+};
+
 struct Review {
   std::optional<ChartSummary> from;
   std::optional<ChartSummary> to;
@@ -50,6 +69,7 @@ struct Review {
   std::vector<ObjectChange> objects;
   std::vector<ObjectChange> hooks;
   std::vector<ObjectChange> crds;
+  std::vector<DriftedObject> drift;
   /// The workloads whose pod template changes.
   Strings restarts;
   /// Objects and fields that differ on every render.

@@ -5,6 +5,7 @@
 #include "syncer/helm/helm.hpp"
 #include "syncer/plan/clusters.hpp"
 #include "syncer/plan/desired.hpp"
+#include "syncer/state/record.hpp"
 
 namespace syncer::plan {
 
@@ -35,6 +36,9 @@ class Session {
   [[nodiscard]] const helm::Helm& helm() const { return helm_; }
   [[nodiscard]] Clusters& clusters() { return clusters_; }
   [[nodiscard]] lock::Resolver resolver();
+  [[nodiscard]] state::RecordPlace place(const std::string& cluster) const {
+    return {.namespace_name = project().state_namespace, .owner = {project().name, cluster}};
+  }
 
   /// Resolves the selected releases, reads their secrets and computes their fingerprints, once.
   const DesiredReleases& desired();

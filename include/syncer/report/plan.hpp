@@ -1,6 +1,6 @@
 #pragma once
 
-#include "syncer/apply/execute.hpp"
+#include "syncer/apply/outcome.hpp"
 #include "syncer/report/style.hpp"
 
 namespace syncer::report {

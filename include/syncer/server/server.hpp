@@ -11,10 +11,19 @@ class Server;
 
 namespace syncer::server {
 
-/// Serves an agent's health and status, read-only, until it is destroyed.
+/// Who may do what. The files are read for each request, so a rotation needs no restart.
+struct Access {
+  /// Empty: anyone may read, and no one may write.
+  std::string token_file;
+  std::string webhook_secret_file;
+  /// Names under which a browser may read without a token.
+  Strings hosts;
+};
+
+/// Serves an agent's page, API and metrics until it is destroyed.
 class Server {
  public:
-  explicit Server(const agent::Agent& agent);
+  Server(agent::Agent& agent, Access access);
   ~Server();
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
@@ -23,6 +32,7 @@ class Server {
   [[nodiscard]] Result<std::string> start(const std::string& address);
 
  private:
+  Access access_;
   std::unique_ptr<httplib::Server> http_;
   std::jthread thread_;
 };

@@ -25,11 +25,17 @@ struct Marks {
   std::string secret_keys = "unknown";
   /// The revision whose health check and tests passed.
   int verified = 0;
+  /// recreatePods has yet to restart its workloads.
+  bool restart_due = false;
 };
 
 [[nodiscard]] Marks read_marks(const helm::Revision& revision);
 [[nodiscard]] StringMap to_labels(const Marks& marks);
 
+/// True if the latest revision was made by this owner's helm, or is that helm's own rollback.
+[[nodiscard]] bool is_own_work(const helm::Installed& installed, const Owner& owner);
+/// A patch that says that a revision's workloads were restarted.
+[[nodiscard]] Json restarted_patch();
 /// A patch that says that a revision passed its checks.
 [[nodiscard]] Json verified_patch(int revision);
 /// A patch that removes all of syncer's labels.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "syncer/kube/lease.hpp"
 #include "syncer/state/marks.hpp"
 
 namespace syncer::state {
@@ -17,24 +18,44 @@ struct Tracked {
 
 [[nodiscard]] Tracked track(const manifest::Release& release);
 
+/// The attempts that failed in a row with the same inputs.
+struct Failure {
+  int count = 0;
+  std::int64_t time = 0;  ///< Of the last one.
+  std::string inputs;
+  std::string message;
+
+  bool operator==(const Failure&) const = default;
+};
+
 /// The sync record of one project on one cluster entry.
 struct Record {
   std::map<std::string, Tracked> releases;  ///< By "NAMESPACE/NAME".
+  std::map<std::string, Failure> failures;
+  Json::array_t syncs;  ///< The recent ones, newest first.
   /// Of the ConfigMap that it was read from; empty if there is none yet.
   std::string resource_version;
+
+  bool operator==(const Record&) const = default;
 };
 
 [[nodiscard]] Json to_json(const Record& record);
 [[nodiscard]] Result<Record> record_from_json(const Json& json);
 
-/// The ConfigMap that holds a record.
+/// Where a project keeps its record, its suspensions and its Lease for one cluster entry.
 struct RecordPlace {
   std::string namespace_name;
   Owner owner;
+
+  [[nodiscard]] kube::LeaseName lease() const;
 };
 
 /// A missing record is empty; one that cannot be read is an error.
 [[nodiscard]] Result<Record> read_record(const kube::Client& client, const RecordPlace& place);
+/// The cluster entries for which a project has a record here. Who may not list them gets "default".
+[[nodiscard]] Result<Strings> recorded_clusters(const kube::Client& client,
+                                                const std::string& namespace_name,
+                                                const std::string& project);
 /// Fails if someone else wrote the record since it was read.
 [[nodiscard]] Result<> write_record(const kube::Client& client, const RecordPlace& place,
                                     Record& record);

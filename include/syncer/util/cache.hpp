@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,9 @@ class Cache {
 
   /// Where the entry for `key` lives among those of its `kind`.
   [[nodiscard]] std::string path(const std::string& kind, const std::string& key) const;
+
+  /// Drops what was not used for a month, and then the least recently used until the rest fits.
+  void trim(std::uint64_t most_bytes) const;
 
  private:
   [[nodiscard]] std::string blob_path(const std::string& digest) const;

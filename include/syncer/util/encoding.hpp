@@ -15,6 +15,10 @@ namespace syncer {
 /// A deliberately slow, salted hash in hex, for text that may be guessable.
 [[nodiscard]] std::string slow_hash(std::string_view secret, std::string_view salt);
 
+[[nodiscard]] std::string hmac_sha256_hex(std::string_view key, std::string_view bytes);
+/// Its time tells neither where the two differ nor how long the secret is.
+[[nodiscard]] bool is_same_secret(std::string_view given, std::string_view secret);
+
 [[nodiscard]] std::string to_base64(std::string_view bytes);
 /// Ignores white space.
 [[nodiscard]] std::optional<std::string> from_base64(std::string_view text);

@@ -31,15 +31,21 @@ class Descriptor {
 class TempDir {
  public:
   [[nodiscard]] static Result<TempDir> create();
-  TempDir(TempDir&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+  /// Removes those that killed processes left behind.
+  static void remove_abandoned();
+
+  TempDir(TempDir&& other) noexcept
+      : path_(std::exchange(other.path_, {})), lock_(std::move(other.lock_)) {}
   TempDir& operator=(TempDir&&) = delete;
   ~TempDir();
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:
-  explicit TempDir(std::string path) : path_(std::move(path)) {}
+  explicit TempDir(std::string path);
+
   std::string path_;
+  Descriptor lock_;  ///< Shows that its owner is alive.
 };
 
 [[nodiscard]] Result<std::string> read_file(const std::string& path);
@@ -53,6 +59,8 @@ enum class Durability : std::uint8_t { none, synced };
 
 [[nodiscard]] Result<> make_directories(const std::string& path);
 void remove_all(const std::string& path);
+/// Marks a file as used now, if it exists.
+void touch(const std::string& path);
 [[nodiscard]] bool path_exists(const std::string& path);
 
 /// Waits for an exclusive lock, which lasts as long as the descriptor.

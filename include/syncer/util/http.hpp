@@ -37,6 +37,8 @@ struct Request {
   bool follow_redirects = true;
   /// If set, a successful reply's body goes to this file and not into memory.
   std::string save_to;
+  /// What logs and errors call a URL whose path is a secret.
+  std::string shown_as;
 };
 
 struct Response {
@@ -58,6 +60,8 @@ struct Response {
 /// The system's CA bundle, looked up at run time; empty if there is none.
 [[nodiscard]] std::string system_ca_file();
 
+/// A private authority together with the system's; empty if there is no private one.
+[[nodiscard]] std::string with_system_authorities(const std::string& ca);
 /// The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY choose for a URL; empty for none.
 [[nodiscard]] std::string proxy_for(const std::string& url);
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -46,6 +47,18 @@ template <typename Map>
   keys.reserve(map.size());
   for (const auto& entry : map) {
     keys.push_back(entry.first);
+  }
+  return keys;
+}
+
+/// The keys that either map has, in order.
+template <typename Map>
+[[nodiscard]] std::set<typename Map::key_type> keys_of_both(const Map& first, const Map& second) {
+  std::set<typename Map::key_type> keys;
+  for (const Map* map : {&first, &second}) {
+    for (const auto& entry : *map) {
+      keys.insert(entry.first);
+    }
   }
   return keys;
 }

@@ -9,6 +9,8 @@
 
 namespace syncer {
 
+class Leash;
+
 using Environment = std::map<std::string, std::string>;
 
 /// This process's environment, without syncer's own variables, which hold its secrets.
@@ -23,6 +25,8 @@ struct Command {
   Strings private_files;
   std::string directory;
   Duration timeout = std::chrono::minutes(2);
+  /// If set, the program and its children are killed when it is cut.
+  const Leash* leash = nullptr;
 };
 
 [[nodiscard]] std::string private_file_path(std::size_t index);
@@ -33,7 +37,7 @@ struct Exit {
   std::string err;
 };
 
-/// Fails if the program cannot start or runs out of time. It is killed if this process dies.
+/// Fails if the program cannot start or is cut short. It is killed if this process dies.
 [[nodiscard]] Result<Exit> run(const Command& command);
 
 /// The path that a program name stands for, by PATH; empty if there is none.

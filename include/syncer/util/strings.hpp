@@ -11,6 +11,7 @@ namespace syncer {
 using Strings = std::vector<std::string>;
 
 inline constexpr std::string_view kDigits = "0123456789";
+inline constexpr std::string_view kHexDigits = "0123456789abcdef";
 
 [[nodiscard]] std::string_view trim(std::string_view text);
 [[nodiscard]] std::string_view trim_end(std::string_view text, std::string_view characters);

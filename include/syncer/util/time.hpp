@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,7 +17,12 @@ using Clock = std::chrono::steady_clock;
 [[nodiscard]] std::string format_duration(Duration duration);
 
 [[nodiscard]] double seconds_since(Clock::time_point start);
-/// The present in RFC 3339, in UTC.
+/// Seconds since 1970.
+[[nodiscard]] std::int64_t unix_now();
+/// RFC 3339, in UTC.
+[[nodiscard]] std::string timestamp(std::int64_t unix_time);
+/// Reads RFC 3339 with any offset, to the second; 0 if the text is something else.
+[[nodiscard]] std::int64_t parse_timestamp(const std::string& text);
 [[nodiscard]] std::string timestamp_now();
 
 }  // namespace syncer

@@ -11,7 +11,7 @@ enum class Verdict : std::uint8_t { waiting, running, ok, failed, skipped, uncha
 /// What became of one step. All text is masked.
 struct Outcome {
   Verdict verdict = Verdict::waiting;
-  /// What it is doing, while it runs.
+  /// What it is doing, or waiting for.
   std::string activity;
   /// In syncer's own words.
   std::optional<Error> error;
@@ -19,7 +19,10 @@ struct Outcome {
   std::string complaint;
   int revision = 0;
   std::string status;
+  std::string uid;  ///< Of that revision.
   double seconds = 0;
+  /// The release itself failed, and not syncer or its way to a chart, so this counts for backoff.
+  bool is_own_failure = false;
   /// Of the last helm that ran.
   Strings command;
   std::string out;
@@ -35,13 +38,9 @@ struct Outcome {
 /// Parallel to a plan's steps.
 using Outcomes = std::vector<Outcome>;
 
-/// Told of every change to an outcome, by one thread at a time.
+/// Told of every change to an outcome, by one thread at a time. The first call, before any work
+/// starts, has the index one past the last step.
 using Listener = std::function<void(const Outcomes&, std::size_t changed)>;
-
-/// Carries out a plan. Each release starts as soon as its own dependencies are healthy, and a
-/// failure stops only its dependents. After a request to stop, nothing new starts.
-/// Faults that belong to no release are added to the plan's errors.
-[[nodiscard]] Outcomes execute(plan::Planned& planned, const Listener& listen);
 
 [[nodiscard]] bool succeeded(const plan::Plan& plan, const Outcomes& outcomes);
 

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "syncer/plan/session.hpp"
+
+namespace syncer::apply {
+
+/// A way to one cluster entry's state that needs no project at hand.
+struct Site {
+  kube::Client client;
+  state::RecordPlace place;
+};
+
+/// Holds a project's Lease on all the clusters of a run, or on none. A cluster that cannot be
+/// reached is left out, so that it holds up only its own releases.
+/// One thread drives it; `sites` and `leads` are for others too.
+class Leadership {
+ public:
+  struct Hooks {
+    /// What is being worked on in a cluster entry, for whoever must wait for it.
+    std::function<Strings(const std::string&)> busy;
+    /// Someone asked for a sync, or a Lease was lost.
+    std::function<void()> wake = [] {};
+  };
+  enum class Standing : std::uint8_t {
+    leading,
+    /// Another has a Lease, and was not seen to renew it yet.
+    unsure,
+    standby,
+  };
+
+  explicit Leadership(Hooks hooks) : hooks_(std::move(hooks)) {}
+
+  /// Turns to the session's project and clusters, with their present credentials.
+  void follow(plan::Session& session);
+  /// One try.
+  Standing claim();
+  /// Tries until it is sure, or a stop is requested.
+  Standing await();
+  /// Lets the session write where a Lease is held, and nowhere else.
+  void empower(plan::Session& session) const;
+  /// Only when no helm is running.
+  void resign();
+
+  /// Grows each time that a Lease is taken.
+  [[nodiscard]] int terms() const { return terms_; }
+  /// Who stood in the way of the last claim, and the same as an error.
+  [[nodiscard]] const std::string& rival() const { return rival_; }
+  [[nodiscard]] Error refusal() const;
+  [[nodiscard]] bool leads() const;
+  /// By cluster entry.
+  [[nodiscard]] std::map<std::string, Site> sites() const;
+
+ private:
+  struct Seat {
+    state::RecordPlace place;
+    std::shared_ptr<kube::Lease> lease;
+    Result<kube::Lease::Sight> sight = kube::Lease::Sight::free;
+  };
+
+  void look_at_all();
+
+  Hooks hooks_;
+  mutable std::mutex mutex_;  ///< For changes to the map itself.
+  std::map<std::string, Seat> seats_;
+  std::string rival_;
+  std::string contested_;
+  int terms_ = 0;
+};
+
+}  // namespace syncer::apply

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "syncer/kube/discovery.hpp"
+#include "syncer/plan/mask.hpp"
+#include "syncer/plan/review.hpp"
+
+namespace syncer::plan {
+
+/// Where the cluster keeps an object of a release. Fails if it does not serve the kind.
+[[nodiscard]] Result<std::string> path_of(const kube::Resources& resources,
+                                          const ReleaseId& release, const Json& object);
+
+/// One object that is not as its release stored it.
+struct Deviation {
+  DriftedObject shown;
+  // The rest is not masked. Both keep the live value of whatever is ignored or autoscaled.
+  Json live_repaired;  ///< Null if the object is missing.
+  Json stored;
+};
+
+/// Compares the objects of one revision with the cluster.
+struct DriftCheck {
+  const kube::Client& client;
+  const kube::Resources& resources;
+  const manifest::Release& release;
+  const Mask& mask;
+
+  /// False if a rule ignores the whole object.
+  [[nodiscard]] bool covers(const kube::ObjectKey& key) const;
+  /// Reads the live object. `live_metadata` gets its metadata, or null if it is missing.
+  [[nodiscard]] Result<std::optional<Deviation>> compare(const kube::ObjectKey& key,
+                                                         const Json& stored,
+                                                         Json* live_metadata = nullptr) const;
+};
+
+/// Takes out of `live` the fields that `abandoned` set and none of `kept` has. Helm's client-side
+/// patches would leave them for good. True if there were any.
+bool strip_leftovers(Json& live, const Json& abandoned, const std::vector<const Json*>& kept);
+
+}  // namespace syncer::plan

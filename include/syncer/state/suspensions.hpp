@@ -1,0 +1,36 @@
+#pragma once
+
+#include "syncer/state/record.hpp"
+
+namespace syncer::state {
+
+struct Suspension {
+  std::string since;
+  std::string by;
+  std::string reason;
+};
+
+/// The holds that were set without a commit. Anyone may write them, with no Lease.
+struct Suspensions {
+  std::optional<Suspension> project;
+  std::map<std::string, Suspension> releases;  ///< By "NAMESPACE/NAME".
+
+  [[nodiscard]] std::optional<Suspension> of(const std::string& release) const;
+};
+
+[[nodiscard]] Json to_json(const Suspension& suspension);
+[[nodiscard]] Json to_json(const Suspensions& suspensions);
+[[nodiscard]] Result<Suspensions> suspensions_from_json(const Json& json);
+
+/// None if the object is missing; one that cannot be read is an error.
+[[nodiscard]] Result<Suspensions> read_suspensions(const kube::Client& client,
+                                                   const RecordPlace& place);
+
+/// `releases` are "NAMESPACE/NAME"; none at all stands for the whole project.
+[[nodiscard]] Result<> suspend(const kube::Client& client, const RecordPlace& place,
+                               const Strings& releases, const Suspension& suspension);
+/// Returns the releases that had a suspension of their own.
+[[nodiscard]] Result<Strings> resume(const kube::Client& client, const RecordPlace& place,
+                                     const Strings& releases);
+
+}  // namespace syncer::state

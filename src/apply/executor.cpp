@@ -1,0 +1,367 @@
+#include "syncer/apply/executor.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "record_keeper.hpp"
+#include "release_job.hpp"
+#include "syncer/util/shutdown.hpp"
+
+namespace syncer::apply {
+namespace {
+
+// Most helms that are not waiting for something are done by then, and need not be killed.
+constexpr std::chrono::seconds kSafeFromSuperseding(5);
+// Older work does not count against -j for newer work, up to this many times -j in all.
+constexpr std::size_t kMostOverlap = 4;
+
+Outcome first_outcome(const plan::Step& step) {
+  Outcome outcome;
+  if (step.installed) {
+    outcome.revision = step.installed->latest.number;
+    outcome.status = step.installed->latest.status;
+  }
+  if (!step.has_work()) {
+    outcome.verdict = step.action() == plan::Action::hold ? Verdict::held : Verdict::unchanged;
+    outcome.error = step.error;
+  }
+  return outcome;
+}
+
+// The plan saw the release half-way, so the step keeps the decision that the job began with.
+void copy_decision(const plan::Step& from, plan::Step& to) {
+  to.reason = from.reason;
+  to.error.reset();
+  to.installed = from.installed;
+  to.namespace_labels = from.namespace_labels;
+  to.disown = from.disown;
+  to.failures = from.failures;
+  to.review = from.review;
+}
+
+// For each node, the most steps with work that must follow it one after another.
+std::vector<int> chain_lengths(const plan::Plan& plan) {
+  std::vector<int> lengths(plan.needs.size());
+  const auto order = manifest::order_nodes(plan.needs).order;
+  for (const auto node : order | std::views::reverse) {
+    const int own = node < plan.steps.size() && plan.steps[node].has_work() ? 1 : 0;
+    for (const auto needed : plan.needs[node]) {
+      lengths[needed] = std::max(lengths[needed], lengths[node] + own);
+    }
+  }
+  return lengths;
+}
+
+}  // namespace
+
+struct Executor::Job {
+  std::shared_ptr<plan::Planned> planned;
+  const plan::Step& step;
+  Goal goal;
+  Leash leash;
+  Outcome outcome;
+  Clock::time_point started = Clock::now();
+  bool superseded = false;
+  /// The step of the present plan that it serves, and whether that step's turn has come.
+  std::optional<std::size_t> serves;
+  bool awaited = false;
+  std::jthread thread;
+};
+
+struct Executor::Run {
+  std::shared_ptr<plan::Planned> planned;
+  Listener listen;
+  Scheduler scheduler;
+  Outcomes outcomes;
+  Strings unrecorded;
+  /// Steps that only a later plan can decide, and the jobs that stand in their way.
+  std::set<std::size_t> deferred;
+  std::vector<std::shared_ptr<Job>> obstacles;
+  std::vector<int> chains;
+  /// Ready steps. Newer goals go first, then longer chains; syncer's own release goes last.
+  std::set<std::tuple<bool, std::int64_t, int, std::size_t>> queue;
+
+  [[nodiscard]] const plan::Plan& plan() const { return planned->plan; }
+};
+
+Executor::~Executor() {
+  drop();
+  wait();
+}
+
+std::vector<Ending> Executor::collect() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Ending> endings;
+  std::erase_if(jobs_, [&](const auto& entry) {
+    const Job& job = *entry.second;
+    if (job.outcome.is_finished()) {
+      endings.push_back({.planned = job.planned, .step = &job.step, .outcome = job.outcome});
+    }
+    return job.outcome.is_finished();
+  });
+  return endings;
+}
+
+void Executor::take_over_jobs(Run& run) {
+  auto& steps = run.planned->plan.steps;
+  std::map<manifest::ReleaseId, std::size_t> positions;
+  for (std::size_t i = 0; i < steps.size() && !jobs_.empty(); ++i) {
+    positions[steps[i].id] = i;
+  }
+  for (const auto& [id, job] : jobs_) {
+    const std::size_t* index = find_in(positions, id);
+    const bool uninstalls = job->step.action() == plan::Action::uninstall;
+    const std::string goal = index == nullptr ? "removed" : steps[*index].goal();
+    const bool suspended = index != nullptr && steps[*index].reason == plan::Reason::suspended;
+    const bool lost_lease = job->leash.fence() && !job->leash.fence()->is_open();
+    if (index != nullptr && goal == job->goal.text && !suspended && !job->superseded &&
+        !lost_lease) {
+      copy_decision(job->step, steps[*index]);
+      job->serves = *index;
+      continue;
+    }
+    if (!uninstalls && !suspended && !goal.empty() && goal != job->goal.text) {
+      job->superseded = true;
+      job->leash.supersede_at(job->started + kSafeFromSuperseding);
+    }
+    if (index != nullptr) {
+      run.deferred.insert(*index);
+    } else if (uninstalls) {
+      continue;
+    }
+    run.obstacles.push_back(job);
+    // The plan knows nothing of this release, so it could uninstall what the release needs.
+    for (std::size_t i = 0; i < steps.size() && index == nullptr; ++i) {
+      if (steps[i].action() == plan::Action::uninstall) {
+        run.deferred.insert(i);
+      }
+    }
+  }
+}
+
+void Executor::rank_steps(Run& run) {
+  std::map<manifest::ReleaseId, Goal> goals;
+  ++plans_;
+  for (const auto& step : run.plan().steps) {
+    if (step.has_work()) {
+      const Goal known = value_in(goals_, step.id);
+      goals[step.id] =
+          known.text == step.goal() ? known : Goal{.text = step.goal(), .since = plans_};
+    }
+  }
+  goals_ = std::move(goals);
+  // With one worker the order changes nothing, so it stays the plan's.
+  const bool matters = !goals_.empty() && run.planned->session->settings().workers > 1;
+  run.chains = matters ? chain_lengths(run.plan()) : std::vector<int>(run.plan().needs.size());
+}
+
+void Executor::submit(std::shared_ptr<plan::Planned> planned, Listener listen) {
+  drop();
+  Scheduler scheduler(planned->plan.needs);
+  const auto run =
+      std::make_shared<Run>(std::move(planned), std::move(listen), std::move(scheduler));
+  std::unique_lock lock(mutex_);
+  take_over_jobs(*run);
+  rank_steps(*run);
+  std::set<manifest::ReleaseId> in_flight;
+  std::ranges::copy(jobs_ | std::views::keys, std::inserter(in_flight, in_flight.end()));
+  lock.unlock();
+  run->unrecorded = record_intent(*run->planned, in_flight);
+  lock.lock();
+
+  std::ranges::transform(run->plan().steps, std::back_inserter(run->outcomes), first_outcome);
+  for (const auto index : run->deferred) {
+    Outcome& outcome = run->outcomes[index];
+    outcome = {.activity = "waiting for earlier work to end",
+               .revision = outcome.revision,
+               .status = outcome.status};
+  }
+  for (const auto& job : jobs_ | std::views::values) {
+    if (job->serves) {
+      run->outcomes[*job->serves] = job->outcome;
+    }
+  }
+  run_ = run;
+  run_->listen(run_->outcomes, run_->outcomes.size());
+  advance();
+}
+
+void Executor::drop() {
+  const std::scoped_lock lock(mutex_);
+  run_.reset();
+  for (const auto& job : jobs_ | std::views::values) {
+    job->serves.reset();
+    job->awaited = false;
+  }
+}
+
+void Executor::advance() {
+  while (run_) {
+    if (const auto turn = run_->scheduler.take()) {
+      admit(*turn);
+      continue;
+    }
+    if (run_->queue.empty()) {
+      return;
+    }
+    const auto [is_own, newness, length, index] = *run_->queue.begin();
+    if (!stop_requested() &&
+        (is_own ? !running_.empty() || !run_->deferred.empty() : !has_room(-newness))) {
+      return;
+    }
+    run_->queue.erase(run_->queue.begin());
+    start_or_skip(index);
+  }
+}
+
+void Executor::admit(const Scheduler::Turn& turn) {
+  const plan::Plan& plan = run_->plan();
+  const std::size_t count = plan.steps.size();
+  if (turn.node >= count) {
+    run_->scheduler.finish(turn.node, !plan.gates[turn.node - count].blocked);
+    return;
+  }
+  const plan::Step& step = plan.steps[turn.node];
+  Outcome outcome = run_->outcomes[turn.node];
+  if (outcome.is_finished()) {
+    run_->scheduler.finish(turn.node, !outcome.error);
+  } else if (const auto job = value_in(jobs_, step.id); job && job->serves) {
+    job->awaited = true;
+  } else if (run_->deferred.contains(turn.node)) {
+    return;
+  } else if (turn.blocked_by && *turn.blocked_by >= count) {
+    skip(turn.node, plan.gates[*turn.blocked_by - count].name + " could not be read");
+  } else if (turn.blocked_by) {
+    const Verdict cause = run_->outcomes[*turn.blocked_by].verdict;
+    skip(turn.node, plan.steps[*turn.blocked_by].id.text() +
+                        (cause == Verdict::failed ? " " : " was ") + to_string(cause));
+  } else if (contains(run_->unrecorded, step.id.cluster)) {
+    skip(turn.node, "the sync record could not be written");
+  } else {
+    run_->queue.emplace(step.is_own, -goals_.at(step.id).since, -run_->chains[turn.node],
+                        turn.node);
+    outcome.activity = step.is_own ? "waiting for all other releases" : "waiting for a free worker";
+    publish(turn.node, std::move(outcome));
+  }
+}
+
+bool Executor::has_room(std::int64_t since) const {
+  const auto workers = static_cast<std::size_t>(run_->planned->session->settings().workers);
+  const auto as_new =
+      std::ranges::count_if(running_, [&](const Job* job) { return job->goal.since >= since; });
+  return std::cmp_less(as_new, workers) && running_.size() < workers * kMostOverlap;
+}
+
+void Executor::start_or_skip(std::size_t index) {
+  const plan::Step& step = run_->plan().steps[index];
+  auto fence = run_->planned->session->clusters().fence(step.id.cluster).value_or(nullptr);
+  if (stop_requested() || !fence || !fence->is_open()) {
+    skip(index, stop_requested() ? "syncer was asked to stop" : "syncer lost the Lease");
+    return;
+  }
+  // A Leash cannot be moved, so the job is built in place.
+  const std::shared_ptr<Job> job(new Job{.planned = run_->planned,
+                                         .step = step,
+                                         .goal = goals_.at(step.id),
+                                         .leash = Leash(std::move(fence)),
+                                         .outcome = run_->outcomes[index],
+                                         .serves = index,
+                                         .awaited = true});
+  jobs_[step.id] = job;
+  running_.insert(job.get());
+  job->thread = std::jthread([this, &job = *job] { perform(job); });
+}
+
+void Executor::perform(Job& job) {
+  const auto report = [&](const Outcome& outcome) {
+    job.outcome = outcome;
+    if (run_ && job.serves) {
+      publish(*job.serves, outcome);
+    }
+  };
+  const auto report_progress = [&](const Outcome& progress) {
+    const std::scoped_lock lock(mutex_);
+    report(progress);
+  };
+  Outcome outcome = job.outcome;
+  try {
+    outcome =
+        ReleaseJob(*job.planned->session, job.step, job.leash, outcome, report_progress).run();
+  } catch (const std::exception& error) {
+    outcome = {.verdict = Verdict::failed,
+               .error = Error{.message = std::string("internal error: ") + error.what()}};
+  }
+
+  std::jthread earlier;
+  {
+    const std::scoped_lock lock(mutex_);
+    report(outcome);
+    running_.erase(&job);
+    if (run_ && job.serves && job.awaited) {
+      run_->scheduler.finish(*job.serves, !outcome.error);
+    }
+    earlier = std::exchange(spent_, std::move(job.thread));
+    advance();
+  }
+  changed_.notify_all();
+  wake_();
+}
+
+void Executor::skip(std::size_t index, const std::string& why) {
+  Outcome outcome = run_->outcomes[index];
+  outcome.verdict = Verdict::skipped;
+  outcome.activity.clear();
+  outcome.error = Error{.message = "not started, because " + why};
+  publish(index, std::move(outcome));
+  run_->scheduler.finish(index, false);
+}
+
+void Executor::publish(std::size_t index, Outcome outcome) {
+  run_->outcomes[index] = std::move(outcome);
+  run_->listen(run_->outcomes, index);
+}
+
+void Executor::wait() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return running_.empty(); });
+}
+
+void Executor::record(const Json::array_t* syncs) {
+  if (run_) {
+    record_outcomes(*run_->planned, outcomes(), syncs);
+  }
+}
+
+Outcomes Executor::outcomes() const {
+  const std::scoped_lock lock(mutex_);
+  return run_ ? run_->outcomes : Outcomes{};
+}
+
+bool Executor::is_finished() const {
+  const std::scoped_lock lock(mutex_);
+  return run_ && run_->scheduler.done() && run_->obstacles.empty();
+}
+
+bool Executor::is_idle() const {
+  const std::scoped_lock lock(mutex_);
+  return running_.empty();
+}
+
+bool Executor::is_outdated() const {
+  const std::scoped_lock lock(mutex_);
+  return run_ && std::ranges::any_of(run_->obstacles,
+                                     [](const auto& job) { return job->outcome.is_finished(); });
+}
+
+Strings Executor::busy(const std::string& cluster) const {
+  const std::scoped_lock lock(mutex_);
+  Strings names;
+  for (const Job* job : running_) {
+    if (job->step.id.cluster == cluster) {
+      names.push_back(job->step.id.in_cluster());
+    }
+  }
+  return names;
+}
+
+}  // namespace syncer::apply

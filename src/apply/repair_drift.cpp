@@ -1,0 +1,68 @@
+#include <algorithm>
+
+#include "repair.hpp"
+#include "syncer/util/files.hpp"
+
+namespace syncer::apply {
+namespace {
+
+constexpr int kMostConflicts = 5;
+
+// Written as helm would write it, so that a later upgrade can still remove what the chart drops.
+kube::Call call_for(plan::Deviation deviation, const std::string& path, bool server_side) {
+  const std::string as_helm = "?fieldManager=helm";
+  if (server_side) {
+    if (!deviation.live_repaired.is_null()) {
+      deviation.stored["metadata"]["resourceVersion"] =
+          at(deviation.live_repaired, "metadata.resourceVersion");
+    }
+    return {.method = "PATCH",
+            .path = path + as_helm + "&force=true",
+            .body = std::move(deviation.stored),
+            .content_type = kube::kApplyPatch};
+  }
+  if (deviation.live_repaired.is_null()) {
+    return {
+        .method = "POST", .path = parent_path(path) + as_helm, .body = std::move(deviation.stored)};
+  }
+  return {.method = "PUT", .path = path + as_helm, .body = std::move(deviation.live_repaired)};
+}
+
+Result<> repair(const plan::DriftCheck& check, const kube::ObjectKey& key, const Json& object,
+                bool server_side) {
+  const std::string path = TRY(plan::path_of(check.resources, check.release.id, object));
+  for (int writes = 0; auto deviation = TRY(check.compare(key, object)); ++writes) {
+    if (writes == kMostConflicts) {
+      return fail("something keeps changing it back");
+    }
+    // Applying leaves an item that was added by hand beside the right one; an update replaces it.
+    const bool apply = server_side && (writes == 0 || deviation->live_repaired.is_null());
+    const kube::Reply reply = TRY(check.client.send(call_for(std::move(*deviation), path, apply)));
+    if (!reply.ok() && reply.status != 409 && (!apply || writes > 0)) {
+      return reply.refusal();
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> repair_drift(const plan::DriftCheck& check, const Json& record) {
+  const kube::Objects objects =
+      TRY(kube::parse_objects(text_at(record, "manifest"), check.release.id.namespace_name));
+  Result<> result;
+  // Namespaces and definitions must be there before what lives in them.
+  for (const bool namespaced : {false, true}) {
+    for (const auto& [key, object] : objects) {
+      if (key.namespace_name.empty() != namespaced && check.covers(key) &&
+          plan::path_of(check.resources, check.release.id, object)) {
+        auto repaired =
+            explain(repair(check, key, object, helm::is_server_side(record)), to_string(key));
+        result = result ? std::move(repaired) : result;
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace syncer::apply

@@ -1,0 +1,128 @@
+#include "syncer/apply/rollback.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "health.hpp"
+#include "syncer/plan/mask.hpp"
+#include "syncer/state/suspensions.hpp"
+#include "syncer/util/log.hpp"
+#include "syncer/util/shutdown.hpp"
+
+namespace syncer::apply {
+namespace {
+
+using History = std::vector<helm::Revision>;
+
+Result<helm::Revision> choose_target(const History& history, const Site& site,
+                                     const Rollback& wanted) {
+  const std::string id = wanted.id.text();
+  if (history.empty() || state::read_marks(history.back()).owner != site.place.owner) {
+    return fail(id + (history.empty() ? " is not installed"
+                                      : " does not belong to " + site.place.owner.text()),
+                "`syncer status` shows what the project has deployed");
+  }
+  Strings known;
+  for (const auto& revision : history | std::views::reverse) {
+    const bool was_deployed = revision.is_deployed() || revision.status == "superseded";
+    if (wanted.revision == 0 ? was_deployed && revision.number < history.back().number
+                             : revision.number == wanted.revision) {
+      return revision;
+    }
+    known.push_back(std::to_string(revision.number) + " (" + revision.status + ")");
+  }
+  return fail(id + (wanted.revision == 0 ? " has no earlier revision that was deployed"
+                                         : " has no revision " + std::to_string(wanted.revision)),
+              "it has " + join(known, ", "));
+}
+
+// The holder lists a release as busy before it looks for a suspension, and renews the list with
+// the Lease. The first renewal after the suspension may have been put together before it.
+Result<> await_holder(const Site& site, const manifest::ReleaseId& id) {
+  kube::LeaseState last = TRY(kube::read_lease(site.client, site.place.lease()));
+  auto since = Clock::now();
+  for (int renewals = 0; !last.holder.empty() && Clock::now() - since < last.duration;) {
+    if (!sleep_unless_stopped(Duration(250))) {
+      return fail("syncer was asked to stop");
+    }
+    kube::LeaseState now = TRY(kube::read_lease(site.client, site.place.lease()));
+    if (now.renewed == last.renewed) {
+      continue;
+    }
+    last = std::move(now);
+    since = Clock::now();
+    if (++renewals >= 2 && !contains(last.busy, id.in_cluster())) {
+      break;
+    }
+    if (renewals == 2) {
+      log::info("waiting for " + last.holder + " to finish its work on " + id.text());
+    }
+  }
+  return {};
+}
+
+Result<History> await_settled(const Site& site, const Rollback& wanted) {
+  TRY(await_holder(site, wanted.id));
+  History history;
+  const auto is_own = [&] {
+    return state::is_own_work(helm::summarize(history), site.place.owner);
+  };
+  // A pending rollback may be that of another `syncer rollback`, so it gets time as well.
+  const auto settled = poll(wanted.options.timeout, Leash(), [&]() -> Result<> {
+    history = TRY(helm::history(site.client, wanted.id));
+    if (history.empty() || !history.back().is_unfinished() ||
+        (is_own() && history.back().status != "pending-rollback")) {
+      return {};
+    }
+    return fail("revision " + std::to_string(history.back().number) + " is still " +
+                history.back().status);
+  });
+  if (!settled && (!is_own() || stop_requested())) {
+    return fail(settled.error().message, "if no helm is at work on it, use `helm rollback`");
+  }
+  if (!history.empty() && history.back().is_unfinished()) {
+    TRY(helm::mark_interrupted(site.client, history.back()));
+  }
+  return history;
+}
+
+Result<RolledBack> roll_back_suspended(const Site& site, const helm::Helm& helm,
+                                       const Rollback& wanted) {
+  const History history = TRY(await_settled(site, wanted));
+  const helm::Revision target = TRY(choose_target(history, site, wanted));
+  const Json record = TRY(helm::read_record(site.client, target));
+  plan::Mask mask(state::read_marks(target).sensitive ||
+                  state::read_marks(history.back()).sensitive);
+  mask.learn(wanted.id, nullptr);
+  mask.learn_chart(helm::chart_files(record));
+  mask.learn_stored_values(at(record, "config"), target, nullptr);
+  mask.learn_stored_values(at(TRY(helm::read_record(site.client, history.back())), "config"),
+                           history.back(), nullptr);
+
+  log::info(wanted.id.text() + ": rolling back to revision " + std::to_string(target.number));
+  const Leash leash;
+  const helm::Run run = TRY(helm.rollback(wanted.id, record, wanted.options,
+                                          {.cluster = site.client.connection(), .leash = &leash}));
+  if (!run.ok()) {
+    return fail("helm rollback failed: " + mask.text(run.complaint()));
+  }
+  // A revision from before the release was adopted would take the owner away with its labels.
+  const helm::Revision made = helm::summarize(TRY(helm::history(site.client, wanted.id))).latest;
+  if (state::read_marks(made).owner != site.place.owner) {
+    TRY(helm::patch_labels(site.client, made,
+                           state::to_labels({.owner = site.place.owner, .sensitive = true})));
+  }
+  return RolledBack{.to = target.number, .new_revision = made.number};
+}
+
+}  // namespace
+
+Result<RolledBack> roll_back(const Site& site, const helm::Helm& helm, const Rollback& wanted) {
+  // A mistyped revision must not leave the release suspended.
+  TRY(choose_target(TRY(helm::history(site.client, wanted.id)), site, wanted));
+  TRY(state::suspend(site.client, site.place, {wanted.id.in_cluster()}, wanted.suspension));
+  return explain(roll_back_suspended(site, helm, wanted),
+                 wanted.id.text() + " is suspended, and was not rolled back");
+}
+
+}  // namespace syncer::apply

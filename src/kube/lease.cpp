@@ -1,0 +1,227 @@
+#include "syncer/kube/lease.hpp"
+
+#include <unistd.h>
+
+#include <random>
+
+#include "syncer/util/leash.hpp"
+#include "syncer/util/log.hpp"
+#include "syncer/util/url.hpp"
+
+namespace syncer::kube {
+namespace {
+
+using std::chrono::seconds;
+
+constexpr seconds kRenewEvery(2);
+constexpr Duration kRetryAfter(500);
+// The gap between these two is what keeps two holders' helms apart.
+constexpr seconds kFenceLife(10);
+constexpr seconds kLeaseDuration(15);
+constexpr seconds kPatience(4);
+constexpr int kMostConflicts = 4;
+constexpr const char* kBusy = "syncer/busy";
+constexpr const char* kKnock = "syncer/knock";
+
+std::string collection_of(const LeaseName& name) {
+  return "/apis/coordination.k8s.io/v1/namespaces/" + url_encode(name.namespace_name) + "/leases";
+}
+
+std::string path_of(const LeaseName& name) {
+  return collection_of(name) + "/" + url_encode(name.name);
+}
+
+std::string title_of(const LeaseName& name) {
+  return "the Lease " + name.namespace_name + "/" + name.name;
+}
+
+std::string annotation(const Json& object, const char* key) {
+  return text_at(member(at(object, "metadata.annotations"), key));
+}
+
+std::string micro_time() {
+  const auto now =
+      std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+  return timestamp(now / 1'000'000)
+      .insert(19, "." + std::to_string(1'000'000 + (now % 1'000'000)).substr(1));
+}
+
+LeaseState state_of(const Json& object) {
+  const seconds stated(number_at(object, "spec.leaseDurationSeconds"));
+  return {.holder = text_at(object, "spec.holderIdentity"),
+          .renewed = text_at(object, "spec.renewTime"),
+          .duration = stated > seconds(0) ? stated : kLeaseDuration,
+          .busy = split_lines(annotation(object, kBusy))};
+}
+
+// Not retried here: a renewal that comes late is worth less than the next one.
+Call put(const LeaseName& name, const Json& object) {
+  return {
+      .method = "PUT", .path = path_of(name), .body = object, .attempts = 1, .patience = kPatience};
+}
+
+Result<Json> read_object(const Client& client, const LeaseName& name) {
+  return explain(client.find({.path = path_of(name), .attempts = 2, .patience = kPatience}),
+                 "cannot read " + title_of(name));
+}
+
+}  // namespace
+
+bool LeaseState::looks_alive() const {
+  return !holder.empty() && seconds(unix_now() - parse_timestamp(renewed)) <= duration;
+}
+
+Result<LeaseState> read_lease(const Client& client, const LeaseName& name) {
+  return state_of(TRY(read_object(client, name)));
+}
+
+Result<> knock(const Client& client, const LeaseName& name) {
+  for (int conflicts = 0;; ++conflicts) {
+    Json object = TRY(read_object(client, name));
+    if (state_of(object).holder.empty()) {
+      return {};
+    }
+    object["metadata"]["annotations"][kKnock] = micro_time();
+    const Reply reply = TRY(client.send(put(name, object)));
+    if (reply.status != 409 || conflicts == kMostConflicts) {
+      return reply.ok() ? Result<>() : reply.refusal();
+    }
+  }
+}
+
+const std::string& Lease::identity() {
+  static const std::string text = [] {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    return std::string(host.data()) + "_" + std::to_string(getpid()) + "_" +
+           std::to_string(std::random_device()());
+  }();
+  return text;
+}
+
+std::shared_ptr<Fence> Lease::fence() const {
+  const std::scoped_lock lock(mutex_);
+  return fence_ && fence_->is_open() ? fence_ : nullptr;
+}
+
+Client Lease::client() const {
+  const std::scoped_lock lock(mutex_);
+  return client_;
+}
+
+void Lease::use(Client client) {
+  const std::scoped_lock lock(mutex_);
+  client_ = std::move(client);
+}
+
+Result<Lease::Sight> Lease::look() {
+  if (fence()) {
+    return Sight::ours;
+  }
+  renewer_ = {};
+  object_ = TRY(read_object(client(), name_));
+  const LeaseState now = state_of(object_);
+  if (now.holder.empty() || now.holder == identity()) {
+    seen_ = {};
+    return Sight::free;
+  }
+  if (now.holder != seen_.holder || now.renewed != seen_.renewed) {
+    seen_renewing_ = !seen_.holder.empty();
+    seen_ = now;
+    seen_since_ = Clock::now();
+  }
+  if (Clock::now() - seen_since_ >= now.duration) {
+    return Sight::free;
+  }
+  return seen_renewing_ ? Sight::renewed : Sight::silent;
+}
+
+Result<bool> Lease::take() {
+  TRY(start_watchdog());
+  const auto asked = Clock::now();
+  const std::string now = micro_time();
+  Json object = object_;
+  object["metadata"]["name"] = name_.name;
+  object["metadata"]["labels"]["app.kubernetes.io/managed-by"] = "syncer";
+  object["metadata"]["annotations"][kBusy] = "";
+  object["spec"] = {{"holderIdentity", identity()},
+                    {"leaseDurationSeconds", kLeaseDuration.count()},
+                    {"acquireTime", now},
+                    {"renewTime", now},
+                    {"leaseTransitions",
+                     object_.is_null() ? 0 : number_at(object_, "spec.leaseTransitions") + 1}};
+  const std::string context = "cannot take " + title_of(name_);
+  const Reply reply = TRY(explain(
+      object_.is_null() ? create(client(), name_.namespace_name, collection_of(name_), object)
+                        : client().send(put(name_, object)),
+      context));
+  if (reply.status == 409) {
+    return false;
+  }
+  if (!reply.ok()) {
+    return explain(Result<bool>(reply.refusal()), context);
+  }
+  object_ = reply.body;
+  seen_ = {};
+  const std::scoped_lock lock(mutex_);
+  fence_ = std::make_shared<Fence>(asked + kFenceLife);
+  renewer_ = std::jthread(
+      [this, fence = fence_](const std::stop_token& stop) { keep_renewing(stop, *fence); });
+  return true;
+}
+
+Result<bool> Lease::write_as_holder(const std::string& holder) {
+  for (int conflicts = 0;; ++conflicts) {
+    Json object = object_;
+    object["spec"]["holderIdentity"] = holder;
+    object["spec"]["renewTime"] = micro_time();
+    object["metadata"]["annotations"][kBusy] = holder.empty() ? "" : join(hooks_.busy(), "\n");
+    const Reply reply = TRY(client().send(put(name_, object)));
+    if (reply.ok()) {
+      object_ = reply.body;
+      return true;
+    }
+    if ((reply.status != 409 && reply.status != 404) || conflicts == kMostConflicts) {
+      return reply.refusal();
+    }
+    const Json stored = TRY(read_object(client(), name_));
+    if (state_of(stored).holder != identity()) {
+      return false;
+    }
+    if (annotation(stored, kKnock) != annotation(object_, kKnock)) {
+      hooks_.wake();
+    }
+    object_ = stored;
+  }
+}
+
+void Lease::keep_renewing(const std::stop_token& stop, Fence& fence) {
+  for (Duration pause = kRenewEvery;;) {
+    {
+      std::unique_lock lock(mutex_);
+      pause_.wait_for(lock, stop, pause, [] { return false; });
+    }
+    if (stop.stop_requested()) {
+      return;
+    }
+    const auto asked = Clock::now();
+    const Result<bool> renewed = fence.is_open() ? write_as_holder(identity()) : false;
+    if (renewed && !(*renewed && fence.extend(asked + kFenceLife))) {
+      fence.close();
+      log::warn("lost " + title_of(name_));
+      hooks_.wake();
+      return;
+    }
+    pause = renewed ? kRenewEvery : kRetryAfter;
+  }
+}
+
+void Lease::release() {
+  renewer_ = {};
+  if (const auto held = fence()) {
+    held->close();
+    std::ignore = write_as_holder("");  // If this fails, the Lease runs out by itself.
+  }
+}
+
+}  // namespace syncer::kube

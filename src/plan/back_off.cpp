@@ -1,0 +1,72 @@
+#include <algorithm>
+
+#include "decisions.hpp"
+#include "syncer/util/encoding.hpp"
+
+namespace syncer::plan {
+namespace {
+
+constexpr std::int64_t kFirstPause = 60;
+constexpr std::int64_t kLongestPause = 3600;
+
+// The first retry comes with the next sync.
+std::int64_t pause_after(int failures) {
+  return failures < 2 ? 0 : std::min(kLongestPause, kFirstPause << std::min(failures - 2, 6));
+}
+
+// All of a goal but the chart and the values.
+std::string options_of(const Step& step) {
+  if (step.release == nullptr) {
+    return "removed";
+  }
+  std::string text = "declared";
+  for (const auto& [name, value] : step.release->written_options) {
+    if (!contains({"labels", "drift", "protect", "suspend", "adopt"}, name)) {
+      text += "\n" + name + "=" + value;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string Step::goal() const {
+  if (release == nullptr || !release->is_present()) {
+    return options_of(*this);
+  }
+  return desired == nullptr ? "" : desired->fingerprint + options_of(*this);
+}
+
+// Whoever reads the record must not be able to test a guess at a secret. The uid of a revision is
+// a salt that they cannot see; without one, they get too few bits to tell one guess from another.
+std::string Step::recorded_goal(const std::string& uid) const {
+  if (desired == nullptr || !release->has_sensitive_values()) {
+    return sha256_hex(uid + goal()).substr(0, 16);
+  }
+  const std::string shown =
+      desired->pin.content_id() + dump(desired->values.shown) + options_of(*this);
+  return sha256_hex(uid + shown).substr(0, 16) +
+         slow_hash(goal(), id.text() + uid).substr(0, uid.empty() ? 2 : 16);
+}
+
+void back_off(const Situation& situation, Step& step) {
+  const Observed& observed = situation.observed.at(step.id.cluster);
+  const state::Failure* failure = find_in(observed.record.failures, step.id.in_cluster());
+  if (failure == nullptr || !step.has_work() ||
+      failure->inputs != step.recorded_goal(step.installed ? step.installed->latest.uid : "")) {
+    return;
+  }
+  step.failures = failure->count;
+  const std::int64_t next = failure->time + pause_after(failure->count);
+  // A failure that lies ahead was timed by a wrong clock, and must not hold a release for long.
+  if (situation.choices.back_off && failure->count >= 2 && observed.time < next &&
+      failure->time <= observed.time + kFirstPause) {
+    step.hold(Reason::backing_off,
+              {.message = "it failed " + std::to_string(failure->count) +
+                          " times in a row, and is tried again at " + timestamp(next) + ": " +
+                          failure->message,
+               .hint = "a change to its chart, values or options is tried at once"});
+  }
+}
+
+}  // namespace syncer::plan

@@ -1,0 +1,164 @@
+#include "syncer/plan/drift.hpp"
+
+#include <algorithm>
+
+#include "drift_fields.hpp"
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/url.hpp"
+#include "syncer/yaml/write.hpp"
+
+namespace syncer::plan {
+namespace {
+
+constexpr std::size_t kLongestShownValue = 200;
+
+bool applies_to(const manifest::Drift::Rule& rule, const kube::ObjectKey& key) {
+  return (rule.kind.empty() || lower(rule.kind) == lower(key.kind)) &&
+         (rule.name.empty() || glob_matches(rule.name, key.name));
+}
+
+// The object as helm sends it, in the form in which the server gives it back.
+Json as_applied(const Json& stored, const ReleaseId& release) {
+  Json object = stored;
+  object.erase("status");
+  Json& metadata = object["metadata"] = {{"name", at(stored, "metadata.name")},
+                                         {"labels", map_at(stored, "metadata.labels")},
+                                         {"annotations", map_at(stored, "metadata.annotations")}};
+  metadata["labels"]["app.kubernetes.io/managed-by"] = "Helm";
+  metadata["annotations"]["meta.helm.sh/release-name"] = release.name;
+  metadata["annotations"]["meta.helm.sh/release-namespace"] = release.namespace_name;
+  if (text_at(stored, "kind") == "Secret" && text_at(stored, "apiVersion") == "v1") {
+    for (const auto& [key, value] : map_at(stored, "data")) {
+      object["data"][key] = from_base64(text_at(value)).transform(to_base64).value_or("");
+    }
+    for (const auto& [key, value] : map_at(stored, "stringData")) {
+      object["data"][key] = to_base64(text_at(value));
+    }
+    object.erase("stringData");
+  }
+  return object;
+}
+
+bool is_scaled_by_controller(const Json& live) {
+  return std::ranges::any_of(list_at(live, "metadata.managedFields"), [](const Json& entry) {
+    const std::string manager = lower(text_at(entry, "manager"));
+    return at(entry, "fieldsV1.f:spec").contains("f:replicas") &&
+           (manager == "kube-controller-manager" || manager.contains("scaler") ||
+            manager.starts_with("keda") || manager.starts_with("hpa"));
+  });
+}
+
+Result<bool> is_autoscaled(const kube::Client& client, const Json& live) {
+  if (is_scaled_by_controller(live)) {
+    return true;
+  }
+  const kube::Reply scalers = TRY(client.list(
+      {.path = "/apis/autoscaling/v1/namespaces/" +
+               url_encode(text_at(live, "metadata.namespace")) + "/horizontalpodautoscalers"}));
+  // Who may not list them still learns of an autoscaler from the field's manager.
+  if (scalers.status >= 429) {
+    return scalers.refusal();
+  }
+  return std::ranges::any_of(list_at(scalers.body), [&](const Json& scaler) {
+    return at(scaler, "spec.scaleTargetRef.kind") == at(live, "kind") &&
+           at(scaler, "spec.scaleTargetRef.name") == at(live, "metadata.name");
+  });
+}
+
+// Only the server knows all that it defaults, drops and rewrites, so it is asked what it would
+// make of the repaired object. Where it may not be asked, the plain comparison stands.
+void drop_false_suspects(std::vector<Suspect>& suspects, const kube::Client& client,
+                         const std::string& path, const Json& repaired) {
+  const auto would_be =
+      client.demand({.method = "PUT", .path = path + "?dryRun=All", .body = repaired});
+  std::erase_if(suspects, [&](const Suspect& suspect) {
+    if (!would_be) {
+      return suspect.doubtful;
+    }
+    const Json* value = values::lookup(*would_be, suspect.path);
+    return value == nullptr ? suspect.live.is_null() : *value == suspect.live;
+  });
+}
+
+DriftedObject describe(const kube::ObjectKey& key, const std::vector<Suspect>& suspects,
+                       const Mask& mask) {
+  DriftedObject shown{.key = mask.key(key)};
+  for (const auto& [path, title, live, stored, doubtful] : suspects) {
+    shown.paths.push_back(title);
+    const auto text = [&](const Json& value) {
+      return shorten(yaml::write_inline(mask.field(key.kind, path, value)), kLongestShownValue);
+    };
+    if (text(live) == text(stored)) {
+      shown.diff.push_back("~ " + title + ": changed" +
+                           (mask.hides(key.kind, path) ? std::string(" ") + kMask : ""));
+      continue;
+    }
+    if (!live.is_null()) {
+      shown.diff.push_back("- " + title + ": " + text(live));
+    }
+    shown.diff.push_back("+ " + title + ": " + text(stored));
+  }
+  return shown;
+}
+
+}  // namespace
+
+Result<std::string> path_of(const kube::Resources& resources, const ReleaseId& release,
+                            const Json& object) {
+  const std::string api_version = text_at(object, "apiVersion");
+  const kube::Resource* resource =
+      kube::find_resource(resources, api_version, text_at(object, "kind"));
+  if (resource == nullptr) {
+    return fail("the cluster does not serve " + api_version + " " + text_at(object, "kind"));
+  }
+  const std::string stated = text_at(object, "metadata.namespace");
+  return resource->path(stated.empty() ? release.namespace_name : stated,
+                        text_at(object, "metadata.name"));
+}
+
+bool DriftCheck::covers(const kube::ObjectKey& key) const {
+  return std::ranges::none_of(release.options.drift.ignore, [&](const auto& rule) {
+    return applies_to(rule, key) && (rule.paths.empty() || contains(rule.paths, ""));
+  });
+}
+
+Result<std::optional<Deviation>> DriftCheck::compare(const kube::ObjectKey& key, const Json& stored,
+                                                     Json* live_metadata) const {
+  const std::string path = TRY(path_of(resources, release.id, stored));
+  Deviation found{.live_repaired = TRY(client.find(path)),
+                  .stored = as_applied(stored, release.id)};
+  Json& live = found.live_repaired;
+  if (live_metadata != nullptr) {
+    *live_metadata = at(live, "metadata");
+  }
+  if (live.is_null()) {
+    if (key.kind == "Job" && !at(stored, "spec.ttlSecondsAfterFinished").is_null()) {
+      return std::nullopt;  // It was meant to go, and bringing it back would run it again.
+    }
+    found.shown = {.key = mask.key(key), .diff = {"+ it is missing, and is created again"}};
+    return found;
+  }
+
+  Strings ignored;
+  for (const auto& rule : release.options.drift.ignore) {
+    if (applies_to(rule, key)) {
+      ignored.insert(ignored.end(), rule.paths.begin(), rule.paths.end());
+    }
+  }
+  if (const Json& replicas = at(stored, "spec.replicas"); replicas.is_number() &&
+                                                          replicas != at(live, "spec.replicas") &&
+                                                          TRY(is_autoscaled(client, live))) {
+    ignored.emplace_back("spec.replicas");
+  }
+  std::vector<Suspect> suspects = reconcile_fields(found.stored, live, ignored, mask);
+  if (!suspects.empty()) {
+    drop_false_suspects(suspects, client, path, live);
+  }
+  if (suspects.empty()) {
+    return std::nullopt;
+  }
+  found.shown = describe(key, suspects, mask);
+  return found;
+}
+
+}  // namespace syncer::plan

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "syncer/plan/mask.hpp"
+
+namespace syncer::plan {
+
+/// A field whose live value is not the stored one.
+struct Suspect {
+  values::Path path;  ///< In the live object.
+  std::string title;  ///< Masked.
+  Json live;
+  Json stored;
+  /// The stored value is an empty one, which servers often drop or replace with a default.
+  bool doubtful = false;
+};
+
+/// Compares the fields that `stored` states; what others have added is no drift. Afterwards `live`
+/// has the stored value of each suspect, and `stored` the live value of each ignored path.
+[[nodiscard]] std::vector<Suspect> reconcile_fields(Json& stored, Json& live,
+                                                    const Strings& ignored_paths, const Mask& mask);
+
+/// True if both are Kubernetes quantities of one size, as 1000m and 1 are.
+[[nodiscard]] bool is_same_quantity(const Json& first, const Json& second);
+
+}  // namespace syncer::plan

@@ -1,0 +1,146 @@
+// Turns the agent's actions, reasons and results into one state and one sentence per release.
+
+/**
+ * A release as schemas/agent-status.json has it, with what describe() adds.
+ * @typedef {Object} Release
+ * @property {string} id
+ * @property {string} cluster
+ * @property {string} namespace
+ * @property {string} name
+ * @property {string} state A key of STATES.
+ * @property {string} note Why it is in that state, in a line.
+ * @property {string[]} needs The ids of its dependencies, listed or not.
+ * @property {string[]} neededBy
+ * @property {string} text What a search looks through.
+ */
+
+/** The label of each state, the most urgent first. */
+export const STATES = {
+  failed: "Failed",
+  blocked: "Blocked",
+  skipped: "Skipped",
+  drifted: "Drifted",
+  progressing: "Progressing",
+  waiting: "Waiting",
+  suspended: "Suspended",
+  held: "Held",
+  synced: "Synced",
+};
+
+/** What each reason means. docs/operations.md says what to do about them. */
+const REASONS = {
+  "not-installed": "It is not installed yet",
+  "inputs-changed": "Its chart or values changed",
+  "changed-by-hand": "Someone ran helm on it by hand",
+  "last-attempt-failed": "The last attempt failed",
+  unverified: "Its health check or test has not passed yet",
+  adopted: "This project takes it over",
+  drifted: "Its live objects were changed",
+  interrupted: "The last attempt was interrupted",
+  removed: "It is no longer declared",
+  "marked-absent": "Its manifest says state: absent",
+  "in-sync": "It is as declared",
+  orphaned: "It runs on, with no owner",
+  suspended: "Its manifest says suspend: true",
+  protected: "It is protected from being uninstalled",
+  "prune-off": "It is no longer declared, and pruning is off",
+  unresolved: "A pin, chart, secret, permission or dependency is missing",
+  unreadable: "Its cluster or namespace could not be read",
+  "not-owned": "A release of that name is not this project’s",
+  busy: "Its latest revision is pending",
+  "backing-off": "It failed, and is tried again after a pause",
+  "prune-limit": "Too many releases would be pruned",
+  "prune-deferred": "A guard keeps it from being pruned for now",
+  "holds-data": "Pruning it would delete data",
+};
+
+const DONE = { install: "Installed", upgrade: "Upgraded", uninstall: "Uninstalled" };
+
+/** @param {string} text @returns {string} */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {number} count @param {string} noun @returns {string} Such as "1,000 releases". */
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {string} reason @returns {string} */
+export const meaningOf = (reason) => REASONS[reason] ?? reason;
+
+/**
+ * The state of a release, or of an entry in a history.
+ * @param {{result: string, reason: string, error: *, suspension?: ?Object, drift?: Array}} outcome
+ * @returns {string}
+ */
+export function stateOf({ result, reason, error, suspension, drift }) {
+  if (result === "running") return "progressing";
+  if (suspension) return "suspended";
+  // Otherwise a failing release would change state between one attempt and the next.
+  if (result === "failed" || reason === "backing-off") return "failed";
+  if (result === "skipped") return "skipped";
+  if (result === "held" && error) return "blocked";
+  if (reason === "suspended") return "suspended";
+  if (result === "waiting") return "waiting";
+  if (result === "held") return "held";
+  return drift?.length ? "drifted" : "synced";
+}
+
+/** @param {{action: string, result: string}} outcome @returns {string} Such as "Upgrade failed". */
+export function outcomeOf({ action, result }) {
+  if (!DONE[action]) return capitalised(result);
+  return result === "ok" ? DONE[action] : `${capitalised(action)} ${result}`;
+}
+
+/** @param {Object} release @param {string} state @returns {string} */
+function noteOf(release, state) {
+  if (state === "suspended" && release.suspension) {
+    return release.suspension.reason || "No reason was given";
+  }
+  if (state === "progressing" || state === "waiting") {
+    return capitalised(release.activity ?? meaningOf(release.reason));
+  }
+  if (release.error) return release.error.message;
+  if (state === "drifted") return `${counted(release.drift.length, "object")} changed in the cluster`;
+  if (release.result === "ok") return outcomeOf(release);
+  return release.reason === "in-sync" ? "" : meaningOf(release.reason);
+}
+
+/** @param {string} id @returns {{id: string, cluster: string, namespace: string, name: string}} */
+export function partsOf(id) {
+  const [cluster, namespace, name] = id.split("/");
+  return { id, cluster, namespace, name };
+}
+
+/** @param {Object} status The body of api/v1/status. @returns {Map<string, Release>} By id. */
+export function describe(status) {
+  const releases = new Map();
+  for (const release of status.releases) {
+    const { id, from, to, reason } = release;
+    const parts = partsOf(id);
+    const state = stateOf(release);
+    const note = noteOf(release, state);
+    const charts = [from, to].flatMap((side) => [side?.chart, side?.version, side?.appVersion]);
+    releases.set(id, {
+      ...release,
+      ...parts,
+      state,
+      note,
+      needs: [...new Set(release.dependsOn)].map((name) => `${parts.cluster}/${name}`),
+      neededBy: [],
+      text: [id, state, reason, note, ...charts].join(" ").toLowerCase(),
+    });
+  }
+  for (const { id, needs } of releases.values()) {
+    for (const need of needs) releases.get(need)?.neededBy.push(id);
+  }
+  return releases;
+}
+
+/** @param {Iterable<Release>} releases @returns {Object<string, number>} By state, in order. */
+export function countStates(releases) {
+  const counts = Object.fromEntries(Object.keys(STATES).map((state) => [state, 0]));
+  for (const { state } of releases) counts[state] += 1;
+  return counts;
+}
+
+/** Orders text as people do: "app-2" comes before "app-10". */
+export const compareText = new Intl.Collator("en", { numeric: true }).compare;

@@ -1,0 +1,168 @@
+#include "routes.hpp"
+
+#include "page_files.hpp"
+#include "syncer/util/encoding.hpp"
+#include "syncer/util/files.hpp"
+
+namespace syncer::server {
+namespace {
+
+constexpr std::string_view kReleases = "/api/v1/releases/";
+constexpr std::size_t kLongestReason = 200;
+
+Reply json_reply(const Json& body, int status = 200) {
+  return {.status = status, .body = dump_pretty(body)};
+}
+
+Reply not_found() {
+  return problem(
+      404,
+      {.message = "there is no such route",
+       .hint = "see /, /healthz, /readyz, /metrics, and status, lock and history under /api/v1/"});
+}
+
+Reply only(const std::string& method) {
+  Reply reply = problem(405, {.message = "this route takes " + method});
+  reply.headers["Allow"] = method;
+  return reply;
+}
+
+Reply page_file(const std::string& name) {
+  static const StringMap types = {{"html", "text/html; charset=utf-8"},
+                                  {"css", "text/css; charset=utf-8"},
+                                  {"js", "text/javascript; charset=utf-8"},
+                                  {"svg", "image/svg+xml"}};
+  const auto files = page_files();
+  const auto found = std::ranges::find(files, name, &PageFile::name);
+  if (found == files.end()) {
+    return not_found();
+  }
+  return {.body = std::string(found->content), .type = value_in(types, split(name, ".").back())};
+}
+
+// An open page asks every other second, and mostly nothing has changed.
+Reply status(const Request& request, const agent::Agent& agent, const Access& access) {
+  const std::string tag = quote(sha256_hex(kube::Lease::identity()).substr(0, 8) + "-" +
+                                std::to_string(agent.board().edition()));
+  Reply reply{.status = 304};
+  if (value_in(request.headers, "if-none-match") != tag) {
+    Json document = agent.board().status();
+    document["writable"] = !access.token_file.empty();
+    reply = json_reply(document);
+  }
+  reply.headers["ETag"] = tag;
+  return reply;
+}
+
+Reply no_release(const manifest::ReleaseId& id) {
+  return problem(404, {.message = "this agent has no release " + quote(id.text()),
+                       .hint = "/api/v1/status lists them"});
+}
+
+Reply show_release(const manifest::ReleaseId& id, const agent::Agent& agent, const Access& access) {
+  Json release = agent.board().release(id.text());
+  if (release.is_null()) {
+    return no_release(id);
+  }
+  if (access.token_file.empty()) {
+    release["helm"] = nullptr;
+  }
+  release["revisions"] = agent.revisions(id).value_or(Json::array());
+  return json_reply(release);
+}
+
+Reply release_route(const Request& request, agent::Agent& agent, const Access& access) {
+  const Strings parts = split(request.path.substr(kReleases.size()), "/");
+  if (parts.size() != 3 && (parts.size() != 4 || !contains({"suspend", "resume"}, parts[3]))) {
+    return not_found();
+  }
+  if ((request.method == "POST") != (parts.size() == 4)) {
+    return only(parts.size() == 4 ? "POST" : "GET");
+  }
+  const manifest::ReleaseId id{parts[0], parts[1], parts[2]};
+  if (parts.size() == 3) {
+    return show_release(id, agent, access);
+  }
+  if (!agent.knows(id)) {
+    return no_release(id);
+  }
+  const bool suspend = parts[3] == "suspend";
+  const std::string reason = text_at(parse_json(request.body).value_or(Json()), "reason");
+  if (const auto done =
+          suspend ? agent.suspend(id, shorten(reason, kLongestReason)) : agent.resume(id);
+      !done) {
+    return problem(done.error().message.starts_with("the whole project") ? 409 : 503, done.error());
+  }
+  return json_reply({{"version", 1}, {"id", id.text()}, {"suspended", suspend}});
+}
+
+Reply accept_sync(agent::Agent& agent) {
+  agent.request_sync();
+  return json_reply({{"version", 1}, {"accepted", true}}, 202);
+}
+
+Reply api_route(const Request& request, agent::Agent& agent, const Access& access) {
+  const bool is_post = request.method == "POST";
+  if (request.path == "/api/v1/webhook") {
+    const auto refusal = is_post ? check_webhook(request, access) : only("POST");
+    return refusal ? *refusal : accept_sync(agent);
+  }
+  if (const auto refusal = check_api_access(request, access)) {
+    return *refusal;
+  }
+  if (request.path.starts_with(kReleases)) {
+    return release_route(request, agent, access);
+  }
+  if (request.path == "/api/v1/sync") {
+    return is_post ? accept_sync(agent) : only("POST");
+  }
+  if (!contains({"/api/v1/status", "/api/v1/history", "/api/v1/lock"}, request.path)) {
+    return not_found();
+  }
+  if (is_post) {
+    return only("GET");
+  }
+  if (request.path == "/api/v1/status") {
+    return status(request, agent, access);
+  }
+  if (request.path == "/api/v1/history") {
+    return json_reply(agent.board().history());
+  }
+  std::string lock = agent.board().lock();
+  return lock.empty() ? problem(503, {.message = "no commit has been resolved yet"})
+                      : Reply{.body = std::move(lock)};
+}
+
+}  // namespace
+
+Reply problem(int status, const Error& error) {
+  return json_reply({{"version", 1}, {"error", error_json(error)}}, status);
+}
+
+Reply route(const Request& request, agent::Agent& agent, const Access& access) {
+  const std::string& path = request.path;
+  if (path.starts_with("/api/")) {
+    return api_route(request, agent, access);
+  }
+  if (request.method == "POST") {
+    return only("GET");
+  }
+  if (path == "/healthz" || path == "/readyz") {
+    const bool starting = path == "/readyz" && agent.board().field("state") == "starting";
+    return {.status = starting ? 503 : 200,
+            .body = starting ? "starting\n" : "ok\n",
+            .type = "text/plain"};
+  }
+  if (path == "/metrics") {
+    const auto refusal = check_host(request, access);
+    return refusal ? *refusal
+                   : Reply{.body = metrics_text(agent),
+                           .type = "text/plain; version=0.0.4; charset=utf-8"};
+  }
+  if (path == "/") {
+    return page_file("index.html");
+  }
+  return parent_path(path) == "/assets" ? page_file(base_name(path)) : not_found();
+}
+
+}  // namespace syncer::server

@@ -1,0 +1,46 @@
+#include "stored_object.hpp"
+
+#include "syncer/util/version.hpp"
+
+namespace syncer::state {
+
+std::string StoredObject::title() const {
+  return what + " (ConfigMap " + namespace_name + "/" + name + ")";
+}
+
+Result<Json> StoredObject::read(const kube::Client& client) const {
+  return explain(client.find(kube::core_path(namespace_name, "configmaps", name)),
+                 "cannot read " + title());
+}
+
+Result<std::optional<std::string>> StoredObject::write(const kube::Client& client, Json object,
+                                                       const std::string& version) const {
+  const std::string context = "cannot write " + title();
+  const std::string collection = kube::core_path(namespace_name, "configmaps");
+  object["metadata"] = {{"name", name},
+                        {"resourceVersion", version},
+                        {"labels", {{"app.kubernetes.io/managed-by", "syncer"}}}};
+  const kube::Reply reply = TRY(
+      explain(version.empty()
+                  ? kube::create(client, namespace_name, collection, object)
+                  : client.send({.method = "PUT", .path = collection + "/" + name, .body = object}),
+              context));
+  if (reply.status == 409) {
+    return std::nullopt;
+  }
+  if (!reply.ok()) {
+    return std::unexpected(explain(reply.refusal().error(), context));
+  }
+  return text_at(reply.body, "metadata.resourceVersion");
+}
+
+Result<> check_stored(const Json& json, const std::string& how_to_mend) {
+  if (const auto version = number_at(json, "version"); version > 1) {
+    return fail("it has version " + std::to_string(version) + ", and syncer " + product_version() +
+                    " reads version 1",
+                "use a newer syncer");
+  }
+  return at(json, "releases").is_object() ? Result<>() : fail("it is damaged", how_to_mend);
+}
+
+}  // namespace syncer::state

@@ -1,0 +1,117 @@
+#include "syncer/state/suspensions.hpp"
+
+#include "stored_object.hpp"
+
+namespace syncer::state {
+namespace {
+
+constexpr const char* kKey = "suspensions.json";
+constexpr int kMostConflicts = 8;
+
+StoredObject object_at(const RecordPlace& place) {
+  return {.namespace_name = place.namespace_name,
+          .name = "syncer-suspended." + place.owner.project + "." + place.owner.cluster,
+          .what = "the suspensions"};
+}
+
+Suspension suspension_from(const Json& json) {
+  return {.since = text_at(json, "since"),
+          .by = text_at(json, "by"),
+          .reason = text_at(json, "reason")};
+}
+
+Result<Suspensions> content_of(const Json& object, const StoredObject& stored) {
+  if (object.is_null()) {
+    return Suspensions{};
+  }
+  return explain(
+      suspensions_from_json(parse_json(text_at(member(at(object, "data"), kKey))).value_or(Json())),
+      "cannot read " + stored.title());
+}
+
+Result<> edit(const kube::Client& client, const RecordPlace& place,
+              const std::function<Result<>(Suspensions&)>& change) {
+  const StoredObject stored = object_at(place);
+  for (int conflicts = 0; conflicts < kMostConflicts; ++conflicts) {
+    const Json object = TRY(stored.read(client));
+    Suspensions suspensions = TRY(content_of(object, stored));
+    TRY(change(suspensions));
+    if (TRY(stored.write(client, {{"data", {{kKey, dump_pretty(to_json(suspensions))}}}},
+                         text_at(object, "metadata.resourceVersion")))) {
+      // Without this the agent would notice with its next sync, which is soon enough.
+      std::ignore = kube::knock(client, place.lease());
+      return {};
+    }
+  }
+  return fail("cannot write " + stored.title() + ": others keep changing it", "try again");
+}
+
+}  // namespace
+
+std::optional<Suspension> Suspensions::of(const std::string& release) const {
+  const Suspension* own = find_in(releases, release);
+  return own == nullptr ? project : *own;
+}
+
+Json to_json(const Suspension& suspension) {
+  return {{"since", suspension.since}, {"by", suspension.by}, {"reason", suspension.reason}};
+}
+
+Json to_json(const Suspensions& suspensions) {
+  Json json = {{"version", 1}, {"releases", Json::object()}};
+  if (suspensions.project) {
+    json["project"] = to_json(*suspensions.project);
+  }
+  for (const auto& [name, suspension] : suspensions.releases) {
+    json["releases"][name] = to_json(suspension);
+  }
+  return json;
+}
+
+Result<Suspensions> suspensions_from_json(const Json& json) {
+  TRY(check_stored(json, "delete it, and suspend again what must stay suspended"));
+  Suspensions suspensions;
+  if (json.contains("project")) {
+    suspensions.project = suspension_from(at(json, "project"));
+  }
+  for (const auto& [name, entry] : map_at(json, "releases")) {
+    suspensions.releases[name] = suspension_from(entry);
+  }
+  return suspensions;
+}
+
+Result<Suspensions> read_suspensions(const kube::Client& client, const RecordPlace& place) {
+  const StoredObject stored = object_at(place);
+  return content_of(TRY(stored.read(client)), stored);
+}
+
+Result<> suspend(const kube::Client& client, const RecordPlace& place, const Strings& releases,
+                 const Suspension& suspension) {
+  return edit(client, place, [&](Suspensions& suspensions) {
+    if (releases.empty()) {
+      suspensions.project = suspension;
+    }
+    for (const auto& name : releases) {
+      suspensions.releases[name] = suspension;
+    }
+    return Result<>();
+  });
+}
+
+Result<Strings> resume(const kube::Client& client, const RecordPlace& place,
+                       const Strings& releases) {
+  Strings resumed;
+  TRY(edit(client, place, [&](Suspensions& suspensions) -> Result<> {
+    if (suspensions.project && !releases.empty()) {
+      return fail("the whole project is suspended on " + quote(place.owner.cluster),
+                  "lift that with `syncer resume --all`");
+    }
+    suspensions.project.reset();
+    resumed = releases.empty() ? keys_of(suspensions.releases) : releases;
+    std::erase_if(resumed, [&](const auto& name) { return suspensions.releases.erase(name) == 0; });
+    return {};
+  }));
+  return resumed;
+}
+
+}  // namespace syncer::state

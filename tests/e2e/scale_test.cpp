@@ -1,0 +1,65 @@
+#include "kit/cluster_test.hpp"
+#include "syncer/util/parallel.hpp"
+
+namespace syncer::test {
+namespace {
+
+class Scale : public ClusterTest {
+ protected:
+  // Installing a thousand releases would take minutes, so one release's record is copied.
+  void copy_record(Json secret, const std::string& name, int revision,
+                   const std::string& status) const {
+    Json labels = at(secret, "metadata.labels");
+    labels.update({{"name", name},
+                   {"status", status},
+                   {"version", std::to_string(revision)},
+                   {"syncer/revision", std::to_string(revision)}});
+    secret["metadata"] = {{"name", "sh.helm.release.v1." + name + ".v" + std::to_string(revision)},
+                          {"labels", labels}};
+    must(cluster.demand(
+        {.method = "POST", .path = kube::core_path(space, "secrets"), .body = secret}));
+  }
+};
+
+TEST_F(Scale, OverAThousandReleasesArePagedAndRevisionsCompareAsNumbers) {
+  constexpr std::size_t kCopies = 1100;
+  ChartServer charts(*this);
+  charts.publish("web", {"1.0.0"});
+  project("defaults: {namespace: " + space + ", chart: web, version: 1.x, repository: '" +
+          charts.url + "'}");
+  write("releases/model.yaml", "name: model");
+  apply();
+  const Json model = object("secrets", "sh.helm.release.v1.model.v1");
+  std::string manifests;
+  for (std::size_t i = 0; i < kCopies; ++i) {
+    manifests += "---\nname: r" + std::to_string(i) + "\n";
+  }
+  parallel_for(kCopies, 4,
+               [&](std::size_t i) { copy_record(model, "r" + std::to_string(i), 10, "deployed"); });
+  copy_record(model, "r0", 9, "failed");
+  write("releases/copies.yaml", manifests);
+  output({"lock"});
+
+  WebServer server([&](const Incoming& request) { return relay(request); });
+  write("syncer.yaml",
+        read("syncer.yaml") + "clusters: {default: {server: '" + server.url + "', token: unused}}");
+  commit();
+  remove("../home/.cache");
+  write("../helm.log", "");
+  std::ignore = charts.take_paths();
+  EXPECT_EQ(number_at(json({"sync", "--repo=."}), "summary.none"), kCopies + 1);
+  EXPECT_EQ(read("../helm.log"), "");
+  EXPECT_THAT(charts.take_paths(), IsEmpty());
+  const Strings paths = server.take_paths();
+  EXPECT_GE(std::ranges::count(paths, "/api/v1/secrets"), 3);
+  EXPECT_LT(
+      std::ranges::count_if(paths, [](const auto& path) { return !path.contains("/leases"); }), 16);
+
+  // The other tests' syncs list every release on this server.
+  must(cluster.demand({.method = "DELETE",
+                       .path = kube::core_path(space, "secrets"),
+                       .patience = std::chrono::minutes(2)}));
+}
+
+}  // namespace
+}  // namespace syncer::test
