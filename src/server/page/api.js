@@ -3,7 +3,10 @@
 const TOKEN_KEY = "syncer.token";
 const TIMEOUT_MS = 15000;
 
-/** @type {Map<string, {path: string, etag: ?string, body: Object}>} The last reply of each route. */
+/**
+ * The last reply of each route.
+ * @type {Map<string, {path: string, etag: ?string, body: Object}>}
+ */
 const replies = new Map();
 let token = null;
 try {

@@ -62,7 +62,11 @@ function drawFrame() {
   const tabs = Object.entries(TABS).map(([tab, label]) => {
     byId(tab).hidden = tab !== choice.tab;
     const isCurrent = tab === choice.tab && "page";
-    return h("button", { "data-action": "tab", "data-value": tab, "aria-current": isCurrent }, label);
+    return h(
+      "button",
+      { "data-action": "tab", "data-value": tab, "aria-current": isCurrent },
+      label,
+    );
   });
   render(byId("tabs"), tabs);
   if (choice.tab === "syncs") drawSyncs(known.history);
@@ -142,7 +146,12 @@ async function poll() {
   drawFrame();
 }
 
-/** Sends a command and says how it went. @param {string} path @param {Object} body @param {string} done */
+/**
+ * Sends a command and says how it went.
+ * @param {string} path
+ * @param {Object} body
+ * @param {string} done
+ */
 async function command(path, body, done) {
   let [state, text] = ["synced", done];
   try {

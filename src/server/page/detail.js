@@ -16,14 +16,31 @@ function section(name, ...content) {
   return h("section", { key: id, id }, h("h3", {}, name), content);
 }
 
-/** @param {string[]} headings @param {Array[]} rows Each starts with its heading. @returns {View} */
+/**
+ * @param {string[]} headings
+ * @param {Array[]} rows Each starts with its heading.
+ * @returns {View}
+ */
 function grid(headings, rows) {
   const row = ([first, ...rest]) =>
-    h("tr", {}, h("th", { scope: "row" }, first), rest.map((cell) => h("td", {}, cell ?? "–")));
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, first),
+      rest.map((cell) => h("td", {}, cell ?? "–")),
+    );
   return h(
     "table",
     {},
-    h("thead", {}, h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)))),
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        headings.map((text) => h("th", { scope: "col" }, text)),
+      ),
+    ),
     h("tbody", {}, rows.map(row)),
   );
 }
@@ -39,7 +56,13 @@ function explanation({ state, note, action, reason, result, error, suspension, s
     showsError ? errorText(error) : h("p", {}, note || meaningOf(reason)),
     !showsError && error && errorText(error),
     suspension &&
-      h("p", { class: "muted" }, "Suspended ", ago(suspension.since), suspension.by && ` by ${suspension.by}`),
+      h(
+        "p",
+        { class: "muted" },
+        "Suspended ",
+        ago(suspension.since),
+        suspension.by && ` by ${suspension.by}`,
+      ),
     (isWork || showsError) &&
       h(
         "p",
@@ -56,12 +79,20 @@ function explanation({ state, note, action, reason, result, error, suspension, s
 function controls({ suspension, reason }) {
   // One form and one button for both verbs, so that the focus stays when one becomes the other.
   const form = (verb, ...fields) =>
-    h("form", { key: "hold", class: "hold", "data-submit": verb }, fields, h("button", {}, capitalised(verb)));
+    h(
+      "form",
+      { key: "hold", class: "hold", "data-submit": verb },
+      fields,
+      h("button", {}, capitalised(verb)),
+    );
   if (suspension) return form("resume");
   // Only a commit lifts the manifest's own suspension.
   if (reason === "suspended") return null;
   const label = { placeholder: "Reason (optional)", "aria-label": "Reason for suspending" };
-  return form("suspend", h("input", { name: "reason", maxlength: 200, autocomplete: "off", ...label }));
+  return form(
+    "suspend",
+    h("input", { name: "reason", maxlength: 200, autocomplete: "off", ...label }),
+  );
 }
 
 /** @param {Release} release @returns {?View} */
@@ -73,7 +104,8 @@ function versions({ from, to, result, action, revision, status }) {
     [isReplaced ? "Deployed" : "Declared", to],
   ].filter(([, side]) => side);
   if (sides.length === 0 && !revision) return null;
-  const digest = (side) => side.digest && h("code", { title: side.digest }, side.digest.slice(7, 19));
+  const digest = (side) =>
+    side.digest && h("code", { title: side.digest }, side.digest.slice(7, 19));
   const rows = [
     ["Chart", (side) => side.chart],
     ["Version", (side) => side.version],
@@ -100,7 +132,12 @@ function driftEntry({ kind, namespace, name, change, paths }) {
   );
 }
 
-/** @param {string} name @param {string[]} ids @param {Map<string, Release>} releases @returns {?View} */
+/**
+ * @param {string} name
+ * @param {string[]} ids
+ * @param {Map<string, Release>} releases
+ * @returns {?View}
+ */
 function relatives(name, ids, releases) {
   if (ids.length === 0) return null;
   const entries = ids.slice(0, MOST_RELATIVES).map((id) => {
@@ -111,19 +148,33 @@ function relatives(name, ids, releases) {
     return h("li", { key: id, class: "line" }, content);
   });
   const more = ids.length - entries.length;
-  return section(name, h("ul", {}, entries), more > 0 && h("p", { class: "muted" }, `And ${more} more.`));
+  return section(
+    name,
+    h("ul", {}, entries),
+    more > 0 && h("p", { class: "muted" }, `And ${more} more.`),
+  );
 }
 
-/** @param {Object} record The release's own reply, which has what the status lacks. @returns {Array} */
+/**
+ * @param {Object} record The release's own reply, which has what the status lacks.
+ * @returns {Array}
+ */
 function recordSections({ history, revisions, helm }) {
   const output = (text) => text && h("pre", { tabindex: 0 }, text);
-  const revisionRows = revisions.map(({ revision, status, created }) => [revision, status, ago(created)]);
+  const revisionRows = revisions.map(({ revision, status, created }) => [
+    revision,
+    status,
+    ago(created),
+  ]);
   return [
     section(
       "History",
-      history.length ? releaseHistory(history) : h("p", { class: "muted" }, "No recent sync changed it."),
+      history.length
+        ? releaseHistory(history)
+        : h("p", { class: "muted" }, "No recent sync changed it."),
     ),
-    revisions.length > 0 && section("Helm revisions", grid(["Revision", "Status", "Created"], revisionRows)),
+    revisions.length > 0 &&
+      section("Helm revisions", grid(["Revision", "Status", "Created"], revisionRows)),
     helm &&
       h(
         "details",
@@ -148,11 +199,19 @@ export function drawDetail(id, releases, { record, problem, canWrite }) {
         canWrite && controls(release),
         release.drift.length > 0 && section("Drift", h("ul", {}, release.drift.map(driftEntry))),
         release.warnings.length > 0 &&
-          section("Warnings", h("ul", {}, release.warnings.map(({ message }) => h("li", {}, message)))),
+          section(
+            "Warnings",
+            h(
+              "ul",
+              {},
+              release.warnings.map(({ message }) => h("li", {}, message)),
+            ),
+          ),
         versions(release),
         relatives("Depends on", release.needs, releases),
         relatives("Needed by", release.neededBy, releases),
-        problem && h("p", { key: "problem", class: "error" }, `Cannot refresh this release. ${problem}`),
+        problem &&
+          h("p", { key: "problem", class: "error" }, `Cannot refresh this release. ${problem}`),
         record && recordSections(record),
       ]
     : h("p", { class: "muted" }, "The agent lists no such release.");

@@ -44,7 +44,13 @@ function changeEntry(change) {
     h(
       "div",
       {},
-      h("p", {}, releaseLink(change.id, change.id), " ", h("span", { class: "muted" }, headline(change))),
+      h(
+        "p",
+        {},
+        releaseLink(change.id, change.id),
+        " ",
+        h("span", { class: "muted" }, headline(change)),
+      ),
       failure(change.error),
     ),
   );
@@ -62,7 +68,12 @@ function syncEntry({ time, commit, subject, state, seconds, error, changes, more
       {},
       badge(look, label),
       h("span", { class: "subject" }, commitId(commit), " ", subject ?? (!commit && error)),
-      h("span", { class: "muted" }, `${counted(total, "change")} · ${duration(seconds)} · `, ago(time)),
+      h(
+        "span",
+        { class: "muted" },
+        `${counted(total, "change")} · ${duration(seconds)} · `,
+        ago(time),
+      ),
     ),
     failure(error),
     total === 0 && h("p", { class: "muted" }, "No release was changed."),
@@ -76,6 +87,8 @@ export function drawSyncs(history) {
   const message = history ? "No sync has been recorded yet." : "Loading…";
   render(
     byId("syncs"),
-    history?.syncs.length ? history.syncs.map(syncEntry) : h("p", { class: "card-foot muted" }, message),
+    history?.syncs.length
+      ? history.syncs.map(syncEntry)
+      : h("p", { class: "card-foot muted" }, message),
   );
 }

@@ -99,7 +99,8 @@ function noteOf(release, state) {
     return capitalised(release.activity ?? meaningOf(release.reason));
   }
   if (release.error) return release.error.message;
-  if (state === "drifted") return `${counted(release.drift.length, "object")} changed in the cluster`;
+  if (state === "drifted")
+    return `${counted(release.drift.length, "object")} changed in the cluster`;
   if (release.result === "ok") return outcomeOf(release);
   return release.reason === "in-sync" ? "" : meaningOf(release.reason);
 }

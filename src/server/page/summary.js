@@ -131,7 +131,12 @@ export function drawBar(status, { outage, heardAt, signedIn, canWrite }) {
         outage ? "Offline" : status.writable ? "Live" : "Live, read-only",
       ),
     canWrite &&
-      h("button", { key: "sync", class: "primary", "data-action": "sync" }, icon("sync"), "Sync now"),
+      h(
+        "button",
+        { key: "sync", class: "primary", "data-action": "sync" },
+        icon("sync"),
+        "Sync now",
+      ),
     h(
       "button",
       { key: "theme", id: "theme", class: "quiet", "aria-label": "Switch between light and dark" },

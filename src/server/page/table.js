@@ -79,8 +79,20 @@ export function drawTable(matches, total, { sort, allRows, selected }) {
       h(
         "table",
         {},
-        h("thead", {}, h("tr", {}, columns.map((column) => heading(column, sort)))),
-        h("tbody", {}, rows.map((release) => row(release, selected))),
+        h(
+          "thead",
+          {},
+          h(
+            "tr",
+            {},
+            columns.map((column) => heading(column, sort)),
+          ),
+        ),
+        h(
+          "tbody",
+          {},
+          rows.map((release) => row(release, selected)),
+        ),
       ),
     h(
       "div",
