@@ -1,0 +1,16 @@
+{{- if eq .Values.mode "agent" }}
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "syncer.metadata" . | nindent 2 }}
+  {{- with .Values.service.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ .Values.service.type }}
+  selector:
+    {{- include "syncer.selector" . | nindent 4 }}
+  ports:
+    - {name: http, port: {{ .Values.service.port }}, targetPort: http}
+{{- end }}

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Runs scripts/image, pushes to a registry on loopback, and runs the root file system that comes
+# back. Usage: tests/packaging/image.sh BUILD_DIR
+set -euo pipefail
+# shellcheck source=tests/packaging/lib.sh
+source "$(dirname "$0")/lib.sh" "${1:-}"
+need_containers
+need_debian_packages
+isolate
+
+# Runs a command as the image's user, with its variables.
+run() {
+  local options
+  mapfile -t options < <(python3 -c '
+import json, sys
+process = json.load(sys.stdin)["process"]
+print("--user", "{uid}:{gid}".format(**process["user"]), sep="\n")
+for setting in process["env"]:
+    print("--env", setting, sep="\n")' <bundle/config.json)
+  "$here/contain" bundle/rootfs "${options[@]}" --mount "$work/cache:/cache" \
+    --mount "$work/scratch:/tmp" -- "$@"
+}
+
+scenario "The image is assembled, pushed and pulled"
+cat >registry.yaml <<CONFIG
+version: 0.1
+storage: {filesystem: {rootdirectory: "$work/registry"}}
+http: {addr: "127.0.0.1:0"}
+CONFIG
+background registry "$DEBIAN_TOOLS/usr/bin/docker-registry" serve registry.yaml
+image=$(address_of registry)/syncer:$version
+"$ROOT/scripts/image" --bin "$bin" --out dist --push "$image" -- --quiet --dest-tls-verify=false
+(cd dist && sha256sum --check --quiet SHA256SUMS)
+unpack_image --src-tls-verify=false "docker://$image"
+has pulled/index.json "$(tar -xOf "dist/syncer-$version-image.tar" index.json | grep -o 'sha256:[0-9a-f]*')"
+
+scenario "It holds syncer, helm, sops, their licences and the usual authorities"
+mkdir -m 777 cache scratch
+same "$(run syncer --version)" "$("$bin/syncer" --version)"
+same "$(run helm version)" "$(helm version)"
+run sops --version --disable-version-check >sops.log
+for package in kubernetes-helm go-sops libgit2; do
+  has bundle/rootfs/usr/local/share/doc/syncer/licenses/INDEX.md "| $package |"
+done
+(($(grep -c 'BEGIN CERTIFICATE' bundle/rootfs/etc/ssl/certs/ca-certificates.crt) > 100))
+
+scenario "Its user is not root, owns no file and cannot become root"
+same "$(run id)" "uid=65532(syncer) gid=65532(syncer)"
+same "$(find bundle/rootfs -mindepth 1 \( ! -user 0 -o -type f -perm /6002 \))" ""
+refused "Read-only file system" run touch /var/tmp/file
+
+scenario "syncer works on the read-only root"
+run syncer init -C /tmp/project >/dev/null
+run syncer lock -C /tmp/project >/dev/null
+run syncer render -C /tmp/project >render.log
+has render.log "kind: "
