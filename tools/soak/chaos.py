@@ -70,6 +70,8 @@ class Calms:
     def settle(self) -> None:
         author, journal = self.target.author, self.target.journal
         author.commit(author.story.mend)
+        # Pruning waits for all else to succeed, so a short run might otherwise never see it.
+        author.commit(author.story.remove_leaf)
         snapshot, backing_off = self._await_rest(heed_backoff=True)
         if backing_off:
             journal.say(f"backing off: {', '.join(backing_off)}; a commit touches every release")

@@ -132,6 +132,10 @@ class Story:
     def mend(self) -> str:
         return self._add("mend", self._mended())
 
+    def remove_leaf(self) -> str:
+        leaves = [self.head[name] for name in self._leaves if self.head[name].is_wanted]
+        return self._add("remove", [replace(each, presence="deleted") for each in leaves[1:2]])
+
     def touch_all(self) -> str:
         return self._add("touch", [each for each in self.head.values() if each.is_wanted])
 
