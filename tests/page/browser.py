@@ -113,8 +113,10 @@ class Browser:
 
     def visit(self, url: str) -> None:
         """Loads a page afresh, even if only its hash differs from the current one."""
-        self.call("/url", {"url": "about:blank"})
+        is_same_page = "#" in url and self.call("/url").split("#")[0] == url.split("#")[0]
         self.call("/url", {"url": url})
+        if is_same_page:
+            self.call("/refresh", {})
 
     def run(self, script: str, *arguments: Any) -> Any:
         """Runs the body of a function in the page. A promise that it returns is awaited."""
@@ -135,14 +137,14 @@ class Browser:
         return bool(self.each(selector, "1"))
 
     def wait_for(self, selector: str, text: str = "") -> None:
-        eventually(lambda: self.shows(selector), what=selector)
         eventually(
-            lambda: self.text(selector), lambda seen: text in seen, f"{text!r} in {selector}"
+            lambda: self.each(selector, "e.innerText ?? e.textContent"),
+            lambda texts: any(text in seen for seen in texts),
+            f"{text!r} in {selector}",
         )
 
     def element(self, selector: str) -> str:
-        self.wait_for(selector)
-        return self.call("/element", {"using": "css selector", "value": selector})[ELEMENT]
+        return eventually(lambda: self.each(selector, "e"), what=selector)[0][ELEMENT]
 
     def click(self, selector: str) -> None:
         self.call(f"/element/{self.element(selector)}/click", {})

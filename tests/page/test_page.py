@@ -3,6 +3,7 @@
 import tempfile
 import threading
 import unittest
+from collections.abc import Callable
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -27,6 +28,12 @@ def setUpModule() -> None:
     browser = Browser(home / "browser", cleanup)
 
 
+def leave_the_page() -> None:
+    """So that what it goes on logging is not blamed on the next test."""
+    browser.visit("about:blank")
+    browser.complaints()
+
+
 class EmptyPage(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         self.send_response(200)
@@ -49,15 +56,15 @@ class PageTest(unittest.TestCase):
     def setUpClass(cls) -> None:
         cls.project = Project(cls.enterClassContext(ExitStack()))
 
+    @classmethod
+    def tearDownClass(cls) -> None:
+        leave_the_page()
+
     def setUp(self) -> None:
         # Chromium logs every request that fails, also those that are meant to.
         self.expected_complaints = ["status of 401"]
         self.is_elsewhere = False
         browser.emulate()
-        browser.visit(f"{self.agent.url}/healthz")
-        browser.run("sessionStorage.clear(); localStorage.clear()")
-        browser.visit("about:blank")
-        browser.complaints()
         self.open(self.agent)
 
     def tearDown(self) -> None:
@@ -72,7 +79,8 @@ class PageTest(unittest.TestCase):
 
     def open(self, agent: Agent) -> None:
         browser.visit(agent.url)
-        if agent.token:
+        browser.wait_for("#sign-in, #state")
+        if browser.shows("#sign-in"):
             browser.type("#token", agent.token + ENTER)
         browser.wait_for("#state")
 
@@ -82,6 +90,7 @@ class PageTest(unittest.TestCase):
         self.addCleanup(server.shutdown)
         browser.visit(f"http://127.0.0.1:{server.server_port}/")
         self.is_elsewhere = True
+        self.addCleanup(leave_the_page)
 
     def node(self, name: str) -> str:
         return f'.node[data-id="{self.project.id(name)}"]'
@@ -100,6 +109,9 @@ class PageTest(unittest.TestCase):
     def states(self) -> dict[str, str]:
         return dict(browser.each(".node", f"[{NAME}, e.dataset.state]"))
 
+    def assert_becomes(self, read: Callable[[], Any], expected: Any) -> None:
+        eventually(read, lambda seen: seen == expected, repr(expected))
+
     def assert_fits_the_screen(self, width: int) -> None:
         self.assertEqual(browser.run("return document.documentElement.scrollWidth"), width)
         for spill in browser.each("#table, #detail .body", "e.scrollWidth - e.clientWidth"):
@@ -107,7 +119,10 @@ class PageTest(unittest.TestCase):
 
 
 class MixedStates(PageTest):
-    """A dozen releases, in the middle of a commit that does not go well."""
+    """A dozen releases, in the middle of a commit that does not go well.
+
+    Now and then the failed one is tried again, so whatever depends on its state is waited for.
+    """
 
     # Each release's version, dependencies and state.
     SCENE = {
@@ -161,7 +176,7 @@ class MixedStates(PageTest):
     def setUp(self) -> None:
         super().setUp()
         expected = {name: state for name, (_, _, state) in self.SCENE.items()}
-        eventually(self.states, lambda seen: seen == expected, "the scene")
+        self.assert_becomes(self.states, expected)
 
     def test_an_overview_has_the_state_and_the_commit(self) -> None:
         browser.wait_for("#state", "Syncing")
@@ -171,7 +186,7 @@ class MixedStates(PageTest):
         self.assertIn(self.project.run("git", "log", "-1", "--format=%s"), summary)
         self.assertIn(self.first_commit[:7], summary)
         self.assertEqual(browser.text("#project"), self.project.name)
-        self.assertEqual(self.rows()[:3], ["payments", "checkout", "redis"])
+        self.assert_becomes(lambda: self.rows()[:3], ["payments", "checkout", "redis"])
         self.show("payments")
         browser.screenshot("overview")
 
@@ -197,21 +212,23 @@ class MixedStates(PageTest):
         for need, name in edges:
             self.assertLess(boxes[need]["right"], boxes[name]["left"])
 
-        states = set(self.states().values())
         for look in [
             "getComputedStyle(e.querySelector('rect')).fill",
             "e.querySelector('path').outerHTML",
         ]:
             pairs = {tuple(pair) for pair in browser.each(".node", f"[e.dataset.state, {look}]")}
+            states = {state for state, _ in pairs}
             self.assertEqual(len(pairs), len(states))
             self.assertEqual(len({value for _, value in pairs}), len(states))
 
     def test_filter_search_and_sort(self) -> None:
         browser.click(".chip[data-state=failed]")
         browser.click(".chip[data-state=drifted]")
-        self.assertEqual(self.rows(), ["payments", "redis"])
-        self.assertCountEqual(browser.each(".node:not(.context)", NAME), ["payments", "redis"])
-        self.assertCountEqual(browser.each(".context", NAME), ["postgres", "checkout", "api"])
+        self.assert_becomes(self.rows, ["payments", "redis"])
+        self.assert_becomes(
+            lambda: browser.each(".node:not(.context)", NAME), ["payments", "redis"]
+        )
+        self.assert_becomes(lambda: browser.each(".context", NAME), ["api", "checkout", "postgres"])
         browser.type("#search", "REDIS 20.6")
         self.assertEqual(self.rows(), ["redis"])
         browser.type("#search", " nothing")
@@ -222,7 +239,8 @@ class MixedStates(PageTest):
 
     def test_the_detail_of_a_failure(self) -> None:
         self.show("payments")
-        browser.wait_for("#detail-why", "failed")
+        browser.wait_for("#detail-why", "helm upgrade failed")
+        browser.wait_for("#detail-why", "pre-upgrade hooks failed")
         browser.wait_for("#detail-versions", "2.4.0")
         browser.wait_for("#detail-history", "Upgrade failed")
         browser.wait_for("#detail-history", "Installed · 2.3.0 · revision 1")
@@ -248,7 +266,7 @@ class MixedStates(PageTest):
         browser.click("[data-value=syncs]")
         browser.click(".sync:last-child summary")
         browser.wait_for(".sync:last-child", "Deploy the shop")
-        browser.wait_for(".sync:last-child", f"{self.project.id('api')} Installed")
+        browser.wait_for(".sync:last-child", "Installed · ")
         browser.screenshot("syncs")
 
     def test_links_and_keys(self) -> None:
@@ -285,6 +303,8 @@ class MixedStates(PageTest):
         browser.emulate(height=500)
         browser.type("#search", "prod")
         self.show("backup")
+        for _ in range(2):
+            browser.click("[aria-label='Zoom in']")
         browser.type(".hold input", "half typed")
         browser.run("scrollTo(0, 150); canvas.scrollTop = 20")
         place = "return [scrollY, canvas.scrollTop, search.value, document.activeElement.value]"
@@ -303,10 +323,10 @@ class MixedStates(PageTest):
             self.assert_fits_the_screen(width)
         browser.screenshot("phone")
         browser.click(self.row("payments"))
+        browser.screenshot("phone-detail")
         browser.click("#detail-helm summary")
         self.assert_fits_the_screen(390)
         self.assertEqual(browser.each("#detail", "e.offsetWidth"), [390])
-        browser.screenshot("phone-detail")
         browser.click("[data-action=close]")
         self.assertFalse(browser.shows("#detail"))
 
@@ -317,9 +337,10 @@ class MixedStates(PageTest):
         self.show("payments")
         for name in ("light", "dark"):
             browser.emulate(scheme=name)
-            eventually(scheme, name.__eq__, name)
+            self.assert_becomes(scheme, name)
             self.assertEqual(browser.run(Path(__file__).with_name("contrast.js").read_text()), [])
             browser.screenshot(name)
+        self.addCleanup(browser.run, "localStorage.clear()")
         browser.click("#theme")
         self.assertEqual(scheme(), "light")
         browser.visit(self.agent.url)
@@ -339,7 +360,7 @@ class MixedStates(PageTest):
             f"{self.agent.url}/api/v1/{path}",
             self.agent.token,
         )
-        self.assertEqual(outcomes, ["refused", "refused", "opaque"])
+        self.assertEqual(outcomes, ["refused"] * 3)
         self.assertIsNone(self.agent.call(path)["suspension"])
 
 
@@ -388,6 +409,7 @@ class NoToken(PageTest):
         self.assertFalse(browser.shows("#table"))
 
         self.expected_complaints.append("net::ERR_")
+        self.addCleanup(leave_the_page)
         standby.stop()
         browser.wait_for("#outage", "Cannot reach the agent")
         browser.wait_for("#live", "Offline")

@@ -45,8 +45,14 @@ function grid(headings, rows) {
   );
 }
 
-/** @param {Release} release @returns {View} Why it is in its state. */
-function explanation({ state, note, action, reason, result, error, suspension, seconds }) {
+/**
+ * @param {Release} release
+ * @param {?{stderr: string}} helm
+ * @returns {View} Why it is in its state.
+ */
+function explanation({ state, note, action, reason, result, error, suspension, seconds }, helm) {
+  // The status only says that helm failed. Why it did is for those who have the token.
+  const cause = state === "failed" && helm?.stderr.match(/^Error: (.{1,400})/m)?.[1];
   const showsError = error && note === error.message;
   const isWork = action !== "none" && action !== "hold";
   const hasEnded = result === "ok" || result === "failed";
@@ -55,6 +61,7 @@ function explanation({ state, note, action, reason, result, error, suspension, s
     { key: "why", id: "detail-why", class: "notice", "data-state": state },
     showsError ? errorText(error) : h("p", {}, note || meaningOf(reason)),
     !showsError && error && errorText(error),
+    cause && h("p", {}, h("code", {}, cause)),
     suspension &&
       h(
         "p",
@@ -63,7 +70,7 @@ function explanation({ state, note, action, reason, result, error, suspension, s
         ago(suspension.since),
         suspension.by && ` by ${suspension.by}`,
       ),
-    (isWork || showsError) &&
+    (isWork || state === "blocked") &&
       h(
         "p",
         { class: "muted" },
@@ -117,7 +124,7 @@ function versions({ from, to, result, action, revision, status }) {
   return section(
     "Versions",
     rows.length > 0 && grid(["", ...sides.map(([name]) => name)], rows),
-    revision && h("p", { class: "muted" }, `Helm revision ${revision}`, status && ` is ${status}`),
+    revision && h("p", { class: "muted" }, `Helm revision ${revision}`, status && `: ${status}`),
   );
 }
 
@@ -180,7 +187,7 @@ function recordSections({ history, revisions, helm }) {
         "details",
         { id: "detail-helm" },
         h("summary", {}, "Helm’s output"),
-        [[helm.command].flat().join(" "), helm.stdout, helm.stderr].map(output),
+        [helm.command, helm.stdout, helm.stderr].map(output),
       ),
   ];
 }
@@ -195,7 +202,7 @@ export function drawDetail(id, releases, { record, problem, canWrite }) {
   const { cluster, namespace, name } = partsOf(id);
   const body = release
     ? [
-        explanation(release),
+        explanation(release, record?.helm),
         canWrite && controls(release),
         release.drift.length > 0 && section("Drift", h("ul", {}, release.drift.map(driftEntry))),
         release.warnings.length > 0 &&

@@ -1,7 +1,7 @@
 // Timelines: the recent syncs of the project, and what they did to one release.
 
 import { byId, h, render } from "./dom.js";
-import { counted, meaningOf, outcomeOf, stateOf } from "./model.js";
+import { counted, outcomeOf, stateOf } from "./model.js";
 import { AGENT_STATES } from "./summary.js";
 import { ago, badge, commitId, duration, icon, releaseLink } from "./widgets.js";
 
@@ -28,7 +28,7 @@ export function releaseHistory(history) {
         {},
         h("p", { class: "line" }, h("strong", {}, headline(entry)), ago(entry.time)),
         h("p", {}, commitId(entry.commit), " ", entry.subject),
-        failure(entry.error) || h("p", { class: "muted" }, meaningOf(entry.reason)),
+        failure(entry.error) || h("p", { class: "muted" }, `Reason: ${entry.reason}`),
       ),
     ),
   );

@@ -260,7 +260,7 @@ export function layOut(vertices, node, room) {
     for (const box of boxes) {
       box.x += x;
       box.y += y;
-      if (box.columns) result.frames.push(box);
+      if (box.ids.length > 1) result.frames.push(box);
       const [columns, inset] = box.columns ? [box.columns, FRAME_PADDING] : [1, 0];
       box.ids.forEach((id, index) =>
         result.places.set(id, {

@@ -125,6 +125,8 @@ export function describe(status) {
       ...parts,
       state,
       note,
+      // Drift has a section of its own.
+      warnings: release.warnings.filter(({ code }) => code !== "drift" || !release.drift.length),
       needs: [...new Set(release.dependsOn)].map((name) => `${parts.cluster}/${name}`),
       neededBy: [],
       text: [id, state, reason, note, ...charts].join(" ").toLowerCase(),

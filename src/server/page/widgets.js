@@ -65,7 +65,8 @@ export function errorText({ message, hint, file, line }) {
   return h(
     "div",
     { class: "error" },
-    h("p", {}, file && [h("code", {}, line ? `${file}:${line}` : file), " "], message),
+    file && h("p", { class: "muted" }, h("code", {}, line ? `${file}:${line}` : file)),
+    h("p", {}, message),
     hint && h("p", { class: "muted" }, `Hint: ${hint}`),
   );
 }
