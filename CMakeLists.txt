@@ -16,6 +16,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Module.cmake)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 
 if(SYNCER_TESTS)
   enable_testing()

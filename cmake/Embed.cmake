@@ -1,18 +1,16 @@
-# Run at build time: writes OUTPUT, a source that holds each file of DIRECTORY.
-file(GLOB names RELATIVE ${DIRECTORY} ${DIRECTORY}/*)
+# Run at build time: writes OUTPUT, a source whose function NAME gives each of FILES.
 set(rows "")
-foreach(name IN LISTS names)
-  file(READ ${DIRECTORY}/${name} hex HEX)
+foreach(path IN LISTS FILES)
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} hex HEX)
   string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
   string(APPEND rows "    {\"${name}\", \"${escaped}\"sv},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"page_files.hpp\"
-namespace syncer::server {
-std::span<const PageFile> page_files() {
+file(WRITE ${OUTPUT} "#include \"syncer/util/embedded.hpp\"
+std::span<const syncer::embedded::File> syncer::embedded::${NAME}() {
   using namespace std::string_view_literals;
-  static constexpr PageFile kFiles[] = {
+  static constexpr File kFiles[] = {
 ${rows}  };
   return kFiles;
-}
 }
 ")

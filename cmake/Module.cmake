@@ -20,3 +20,11 @@ function(syncer_module name)
   list(TRANSFORM arg_USES PREPEND syncer_)
   target_link_libraries(syncer_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS} syncer_warnings)
 endfunction()
+
+# syncer_embed(MODULE NAME FILE...) defines syncer::embedded::NAME() in a module.
+function(syncer_embed module name)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  add_custom_command(OUTPUT ${name}.cpp DEPENDS ${ARGN} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -D NAME=${name} -D "FILES=${ARGN}" -D OUTPUT=${name}.cpp -P ${script})
+  target_sources(syncer_${module} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+endfunction()

@@ -15,14 +15,12 @@ syncer_module(apply USES plan)
 syncer_module(report USES apply)
 syncer_module(agent USES report)
 syncer_module(server USES agent LINKS httplib::httplib)
-syncer_module(cli USES server LINKS CLI11::CLI11)
+syncer_module(import USES plan)
+syncer_module(cli USES server import LINKS CLI11::CLI11)
 
 file(GLOB page_files CONFIGURE_DEPENDS server/page/*)
-add_custom_command(OUTPUT page_files.cpp DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
-  COMMAND ${CMAKE_COMMAND} -D DIRECTORY=${CMAKE_CURRENT_SOURCE_DIR}/server/page -D OUTPUT=page_files.cpp
-    -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-target_sources(syncer_server PRIVATE page_files.cpp)
-target_include_directories(syncer_server PRIVATE server)
+syncer_embed(server page ${page_files})
+syncer_embed(import schemas ${PROJECT_SOURCE_DIR}/schemas/project.json ${PROJECT_SOURCE_DIR}/schemas/release.json)
 
 add_custom_target(commit BYPRODUCTS commit.cpp
   COMMAND ${CMAKE_COMMAND} -D SOURCE=${PROJECT_SOURCE_DIR} -D COMMIT=${SYNCER_COMMIT}
@@ -31,4 +29,3 @@ target_sources(syncer_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commit.cpp)
 
 add_executable(syncer main.cpp)
 target_link_libraries(syncer PRIVATE syncer_cli syncer_warnings)
-install(TARGETS syncer)

@@ -110,7 +110,8 @@ void Agent::sync(bool check_drift) {
 void Agent::stand_by(const Syncer::Begun& begun) {
   const std::string& leader = syncer_.leadership().rival();
   if (!std::exchange(standby_, true)) {
-    log::info("standing by: another syncer holds the Lease", {{"leader", leader}});
+    log::info("standing by: another syncer holds the Lease",
+              leader.empty() ? log::Fields{} : log::Fields{{"leader", leader}});
   }
   Json fields = error_fields(begun.errors);
   fields.update({{"state", "standby"}, {"leader", or_null(leader)}, {"releases", Json::array()}});
@@ -157,11 +158,19 @@ apply::Listener Agent::listen(plan::Planned& planned, const Commit& commit) {
                {"leader", leads() ? Json(kube::Lease::identity()) : Json()},
                {"suspended", suspended}};
   board_.show_lock(dump_pretty(lock::to_json(plan::lock_in_force(*planned.session))));
-  return [this, &plan, news, commit, log_progress = report::log_progress(plan, fields)](
+  // A cluster's fault is logged once, and not for each of its releases.
+  Strings unreadable;
+  for (const auto& [cluster, observed] : planned.observed) {
+    complain("cluster " + cluster, observed.error ? to_string(*observed.error) : "", commit.id);
+    if (observed.error) {
+      unreadable.push_back(cluster);
+    }
+  }
+  return [this, &plan, unreadable, news, commit, log_progress = report::log_progress(plan, fields)](
              const apply::Outcomes& all, std::size_t index) mutable {
     const auto log_trouble = [&](std::size_t i) {
       const std::string id = plan.steps[i].id.text();
-      if (all[i].is_finished()) {
+      if (all[i].is_finished() && !contains(unreadable, plan.steps[i].id.cluster)) {
         const auto error = all[i].full_error();
         complain(id, error ? to_string(explain(*error, id)) : "", commit.id);
       }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "syncer/util/encoding.hpp"
-#include "syncer/util/files.hpp"
 
 namespace syncer::agent {
 namespace {
@@ -61,32 +60,26 @@ void Journal::recall(const Json::array_t& stored) {
 
 bool Journal::enter(const Summary& summary) {
   const Json last = entries_.empty() ? Json() : entries_.front();
-  const bool is_over = summary.state != "superseded";
-  const std::string outcome = is_over ? outcome_of(summary) : text_at(last, "outcome");
+  const std::string outcome = summary.is_over ? outcome_of(summary) : text_at(last, "outcome");
   const bool differs = outcome != text_at(last, "outcome");
   const bool is_new_commit =
       text_at(last, "commit") != summary.commit.id || text_at(last, "state") == "superseded";
-  if (!differs && summary.changes.empty() && !(is_over && is_new_commit)) {
+  const bool succeeded = std::ranges::any_of(
+      summary.changes, [](const Json& change) { return text_at(change, "result") == "ok"; });
+  Json entry = entry_for(summary);
+  // A failure that only repeats, as in an outage, must not push out the rest of the history.
+  const bool did_something =
+      succeeded || (!summary.changes.empty() && entry["changes"] != at(last, "changes"));
+  if (!differs && !did_something && !(summary.is_over && is_new_commit)) {
     return false;
   }
-  Json entry = entry_for(summary);
   entry["outcome"] = outcome;
   // Later than the last one, whatever this machine's clock says.
   entry["serial"] = std::max(serial_of(last) + 1,
                              std::chrono::system_clock::now().time_since_epoch() / Duration(1));
   recall({entry});
-  if (summary.state == "error") {
-    Json::array_t unsaved = entries_;
-    std::erase_if(unsaved, [](const Json& item) { return text_at(item, "state") != "error"; });
-    std::ignore = cache_.store_note(key_, dump(unsaved));
-  }
-  return differs || std::ranges::any_of(summary.changes, [](const Json& change) {
-           return text_at(change, "result") == "ok";
-         });
-}
-
-void Journal::mark_saved() const {
-  remove_all(cache_.path("notes", key_));
+  std::ignore = cache_.store_note(key_, dump(entries_));
+  return differs || succeeded || (!summary.is_over && summary.has_new_failure);
 }
 
 }  // namespace syncer::agent

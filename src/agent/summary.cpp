@@ -12,12 +12,15 @@ Summary summarize(const plan::Plan& plan, const apply::Outcomes& outcomes) {
       summary.errors.push_back(explain(*error, step.id.text()));
       summary.troubled.push_back(step.id.text());
     }
+    summary.has_new_failure =
+        summary.has_new_failure ||
+        (outcomes[i].is_own_failure && outcomes[i].is_finished() && step.failures == 0);
     if (!step.review.drift.empty() && step.reason == plan::Reason::in_sync) {
       summary.drifted.push_back(step.id.text());
     }
   }
-  const bool finished = std::ranges::all_of(outcomes, &apply::Outcome::is_finished);
-  summary.state = finished ? "synced" : "superseded";
+  summary.is_over = std::ranges::all_of(outcomes, &apply::Outcome::is_finished);
+  summary.state = summary.is_over ? "synced" : "superseded";
   if (!summary.errors.empty()) {
     summary.state = "degraded";
   }

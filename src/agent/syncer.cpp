@@ -36,6 +36,7 @@ Syncer::Syncer(Setup setup, plan::Settings settings, Hooks hooks)
       executor_(hooks_.progressed),
       leadership_({.busy = [this](const std::string& cluster) { return executor_.busy(cluster); },
                    .wake = hooks_.prompted}) {
+  TempDir::remove_abandoned();
   settings_.choices.back_off = true;
   if (settings_.git.token_hosts.empty() && is_http_url(setup_.url)) {
     settings_.git.token_hosts = {setup_.url};
@@ -49,7 +50,16 @@ Syncer::~Syncer() {
 }
 
 Result<git::Snapshot> Syncer::fetch() const {
-  return settings_.remotes().fetch(setup_.url, setup_.ref);
+  auto tip = settings_.remotes().fetch(setup_.url, setup_.ref);
+  if (!tip || tip->is_branch || git::is_commit_id(setup_.ref) || setup_.ref.starts_with("refs/")) {
+    return tip;
+  }
+  // Git takes a tag before a branch, so whoever may push tags could get round a branch's
+  // protection.
+  auto branch = settings_.remotes().fetch(setup_.url, "refs/heads/" + setup_.ref);
+  const bool has_none =
+      !branch && (settings_.offline || branch.error().message.contains("has no branch"));
+  return has_none ? tip : branch;
 }
 
 bool Syncer::has_new_commit() const {
@@ -76,9 +86,13 @@ std::expected<std::unique_ptr<plan::Session>, Errors> Syncer::open(Begun& begun,
   if (!source && settings_.remotes().is_damaged(setup_.url)) {
     source = load();
   }
+  if (!source) {
+    return std::unexpected(source.error());
+  }
   settings_.check_drift = options.check_drift;
-  return plan::Session::open(TRY(std::move(source)), settings_)
-      .transform_error([](const Error& error) { return Errors{error}; });
+  return plan::Session::open(std::move(*source), settings_).transform_error([](const Error& error) {
+    return Errors{error};
+  });
 }
 
 Syncer::Begun Syncer::begin(const Options& options) {
@@ -159,15 +173,12 @@ Summary Syncer::conclude() {
   Summary summary = sum_up();
   // While a newer commit is at fault, the end of older work is no all-clear.
   Summary entry = summary;
-  entry.state = failing_ ? "superseded" : summary.state;
+  entry.is_over = entry.is_over && !failing_;
   const bool is_news = journal_.enter(entry);
   const std::size_t known_errors = planned_->plan.errors.size();
   executor_.record(&journal_.entries());
   if (planned_->plan.errors.size() > known_errors) {
     summary = sum_up();
-  } else if (!failing_ && !planned_->observed.empty() &&
-             !planned_->observed.begin()->second.error) {
-    journal_.mark_saved();
   }
   if (is_news) {
     notifier_.tell(entry);

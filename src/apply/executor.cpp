@@ -12,8 +12,7 @@ namespace {
 
 // Most helms that are not waiting for something are done by then, and need not be killed.
 constexpr std::chrono::seconds kSafeFromSuperseding(5);
-// Older work does not count against -j for newer work, up to this many times -j in all.
-constexpr std::size_t kMostOverlap = 4;
+constexpr std::chrono::seconds kLongWait(30);
 
 Outcome first_outcome(const plan::Step& step) {
   Outcome outcome;
@@ -26,6 +25,11 @@ Outcome first_outcome(const plan::Step& step) {
     outcome.error = step.error;
   }
   return outcome;
+}
+
+// A release whose drift could not be corrected is still deployed.
+bool lets_dependents_start(const plan::Step& step, const Outcome& outcome) {
+  return !outcome.error || !step.review.drift.empty();
 }
 
 // The plan saw the release half-way, so the step keeps the decision that the job began with.
@@ -120,7 +124,11 @@ void Executor::take_over_jobs(Run& run) {
       job->serves = *index;
       continue;
     }
-    if (!uninstalls && !suspended && !goal.empty() && goal != job->goal.text) {
+    // A helm is killed only to make way for another, or its release would stay failed.
+    const bool makes_way =
+        index == nullptr ? !job->step.tracked.protect && run.planned->session->project().prune
+                         : steps[*index].has_work() && steps[*index].action() != plan::Action::none;
+    if (!uninstalls && makes_way && goal != job->goal.text) {
       job->superseded = true;
       job->leash.supersede_at(job->started + kSafeFromSuperseding);
     }
@@ -224,7 +232,7 @@ void Executor::admit(const Scheduler::Turn& turn) {
   const plan::Step& step = plan.steps[turn.node];
   Outcome outcome = run_->outcomes[turn.node];
   if (outcome.is_finished()) {
-    run_->scheduler.finish(turn.node, !outcome.error);
+    run_->scheduler.finish(turn.node, lets_dependents_start(step, outcome));
   } else if (const auto job = value_in(jobs_, step.id); job && job->serves) {
     job->awaited = true;
   } else if (run_->deferred.contains(turn.node)) {
@@ -245,11 +253,14 @@ void Executor::admit(const Scheduler::Turn& turn) {
   }
 }
 
+// Older work does not count against -j for newer work, nor does a long wait for a later plan.
 bool Executor::has_room(std::int64_t since) const {
-  const auto workers = static_cast<std::size_t>(run_->planned->session->settings().workers);
-  const auto as_new =
-      std::ranges::count_if(running_, [&](const Job* job) { return job->goal.since >= since; });
-  return std::cmp_less(as_new, workers) && running_.size() < workers * kMostOverlap;
+  const plan::Settings& settings = run_->planned->session->settings();
+  const auto as_new = std::ranges::count_if(running_, [&](const Job* job) {
+    return job->goal.since >= since &&
+           (job->planned == run_->planned || Clock::now() - job->started < kLongWait);
+  });
+  return as_new < settings.workers && std::cmp_less(running_.size(), settings.most_helms);
 }
 
 void Executor::start_or_skip(std::size_t index) {
@@ -298,7 +309,7 @@ void Executor::perform(Job& job) {
     report(outcome);
     running_.erase(&job);
     if (run_ && job.serves && job.awaited) {
-      run_->scheduler.finish(*job.serves, !outcome.error);
+      run_->scheduler.finish(*job.serves, lets_dependents_start(job.step, outcome));
     }
     earlier = std::exchange(spent_, std::move(job.thread));
     advance();

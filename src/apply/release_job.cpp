@@ -17,6 +17,20 @@ using plan::Reason;
 constexpr Duration kFirstRetryDelay = std::chrono::seconds(1);
 constexpr Duration kLongestRetryDelay = std::chrono::seconds(30);
 
+// Flux adds these to whatever the chart renders.
+void drop_flux_labels(kube::Objects& objects) {
+  for (auto& [key, object] : objects) {
+    if (at(object, "metadata.labels").is_object()) {
+      Json& labels = object["metadata"]["labels"];
+      labels.erase("helm.toolkit.fluxcd.io/name");
+      labels.erase("helm.toolkit.fluxcd.io/namespace");
+    }
+    if (at(object, "metadata").is_object() && at(object, "metadata.labels").empty()) {
+      object["metadata"].erase("labels");
+    }
+  }
+}
+
 }  // namespace
 
 Outcome ReleaseJob::run() {
@@ -202,6 +216,8 @@ bool ReleaseJob::is_already_deployed(const plan::Renderer& renderer, const Json&
       plan::settle_unstable(before, after, again->objects, mask_);
     }
   }
+  drop_flux_labels(before);
+  drop_flux_labels(after);
   return before == after;
 }
 
@@ -290,6 +306,13 @@ Result<> ReleaseJob::uninstall() {
   // Helm deletes the objects of the latest revision alone.
   if (const Lineage lineage = lineage_before_uninstall(history_); !lineage.abandoned.empty()) {
     TRY(clear_leftovers(client(), step_.id, lineage, {}, mask_));
+  }
+  // So that the next run knows an interrupted uninstall for its own, also after a rollback.
+  if (state::read_marks(history_.back()).revision != outcome_.revision) {
+    TRY(helm::patch_labels(
+        client(), history_.back(),
+        state::to_labels(
+            {.owner = marks_for(0).owner, .revision = outcome_.revision, .sensitive = true})));
   }
   const bool is_resumed = outcome_.status == "uninstalling";
   manifest::Options options{.timeout = step_.tracked.timeout,

@@ -35,8 +35,8 @@ Result<> repair(const plan::DriftCheck& check, const kube::ObjectKey& key, const
     if (writes == kMostConflicts) {
       return fail("something keeps changing it back");
     }
-    // Applying leaves an item that was added by hand beside the right one; an update replaces it.
-    const bool apply = server_side && (writes == 0 || deviation->live_repaired.is_null());
+    const bool apply = server_side && !deviation->must_replace &&
+                       (writes == 0 || deviation->live_repaired.is_null());
     const kube::Reply reply = TRY(check.client.send(call_for(std::move(*deviation), path, apply)));
     if (!reply.ok() && reply.status != 409 && (!apply || writes > 0)) {
       return reply.refusal();

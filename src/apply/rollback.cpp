@@ -120,9 +120,15 @@ Result<RolledBack> roll_back_suspended(const Site& site, const helm::Helm& helm,
 Result<RolledBack> roll_back(const Site& site, const helm::Helm& helm, const Rollback& wanted) {
   // A mistyped revision must not leave the release suspended.
   TRY(choose_target(TRY(helm::history(site.client, wanted.id)), site, wanted));
-  TRY(state::suspend(site.client, site.place, {wanted.id.in_cluster()}, wanted.suspension));
-  return explain(roll_back_suspended(site, helm, wanted),
-                 wanted.id.text() + " is suspended, and was not rolled back");
+  state::Suspension firm = wanted.suspension;
+  // Time for a running helm, for hooks and for the wait.
+  firm.rolling_back_until =
+      unix_now() + 60 + (3 * wanted.options.timeout / std::chrono::seconds(1));
+  TRY(state::suspend(site.client, site.place, {wanted.id.in_cluster()}, firm));
+  auto result = roll_back_suspended(site, helm, wanted);
+  std::ignore =
+      state::suspend(site.client, site.place, {wanted.id.in_cluster()}, wanted.suspension);
+  return explain(std::move(result), wanted.id.text() + " is suspended, and was not rolled back");
 }
 
 }  // namespace syncer::apply

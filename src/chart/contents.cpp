@@ -77,13 +77,7 @@ std::string collect_crds(const Files& files, const Json& values, const Json& tag
   return manifest;
 }
 
-bool calls_changing_function(std::string_view text) {
-  static const Strings functions = split(
-      "randAlpha randAlphaNum randAscii randBytes randInt randNumeric uuidv4 now ago shuffle "
-      "bcrypt "
-      "htpasswd encryptAES genCA genCAWithKey genPrivateKey genSelfSignedCert "
-      "genSelfSignedCertWithKey genSignedCert genSignedCertWithKey keys",
-      " ");
+bool text_calls(std::string_view text, const Strings& functions) {
   const auto is_letter = [&](std::size_t at) {
     return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
   };
@@ -97,6 +91,13 @@ bool calls_changing_function(std::string_view text) {
     }
     return false;
   });
+}
+
+// Values count too, because a chart can pass them to `tpl`.
+bool calls(const Files& files, const Json& values, const Strings& functions) {
+  return text_calls(dump(values), functions) || std::ranges::any_of(files, [&](const auto& file) {
+           return !file.first.ends_with(".md") && text_calls(file.second, functions);
+         });
 }
 
 }  // namespace
@@ -119,11 +120,18 @@ std::string crd_manifest(const Files& files, const Json& values) {
   return collect_crds(files, effective, at(effective, "tags"));
 }
 
-// Values count too, because a chart can pass them to `tpl`.
+bool may_read_clock(const Files& files, const Json& values) {
+  return calls(files, values, {"now", "ago"});
+}
+
 bool may_render_differently(const Files& files, const Json& values) {
-  return calls_changing_function(dump(values)) || std::ranges::any_of(files, [](const auto& file) {
-           return !file.first.ends_with(".md") && calls_changing_function(file.second);
-         });
+  static const Strings by_chance = split(
+      "randAlpha randAlphaNum randAscii randBytes randInt randNumeric uuidv4 shuffle bcrypt "
+      "htpasswd "
+      "encryptAES genCA genCAWithKey genPrivateKey genSelfSignedCert genSelfSignedCertWithKey "
+      "genSignedCert genSignedCertWithKey keys",
+      " ");
+  return calls(files, values, by_chance) || may_read_clock(files, values);
 }
 
 }  // namespace syncer::chart

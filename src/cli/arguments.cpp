@@ -222,6 +222,19 @@ void add_incident_commands(CLI::App& app, Arguments& a) {
   }
 }
 
+void add_import_command(CLI::App& app, Arguments& a) {
+  Flags flags = command(app, "import", "Write a project for releases that something else manages");
+  flags.positional("SOURCE", a.source, "cluster, helmfile, flux or terraform")->required();
+  flags.positional("PATH", a.inputs,
+                   "What to read; - is standard input. With none, flux reads the cluster");
+  flags.value("--name", a.name, "NAME", "The project's name (the directory's)");
+  flags.list("-n,--namespace", a.namespaces, "NAME", "Only releases in this namespace; repeatable");
+  flags.value("--repository", a.repositories, "[NAME=]URL", "Look for charts here too; repeatable");
+  flags.list("-e,--environment", a.environments, "NAME",
+             "Only this environment of a helmfile; repeatable");
+  flags.value("--helmfile", a.helmfile, "PATH", "The helmfile program to run");
+}
+
 void add_inspecting_commands(CLI::App& app, Arguments& a) {
   Flags status = command(app, "status", "Show what is deployed; with an id, all about it");
   status.ids(a.ids);
@@ -272,6 +285,7 @@ void define(CLI::App& app, Arguments& arguments) {
   add_deploying_commands(app, arguments);
   add_inspecting_commands(app, arguments);
   add_incident_commands(app, arguments);
+  add_import_command(app, arguments);
   command(app, "completion", "Print a shell's completions")
       .positional("SHELL", arguments.shell, "bash, zsh or fish")
       ->required();

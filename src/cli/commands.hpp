@@ -42,6 +42,9 @@ struct Invocation {
 [[nodiscard]] Result<Invocation> invocation_from(const Arguments& arguments);
 [[nodiscard]] Result<Duration> duration_flag(const std::string& flag, const std::string& text);
 
+/// For a new project: --name, or one made from its directory's.
+[[nodiscard]] Result<std::string> project_name(const Arguments& arguments);
+
 ExitCode init_command(Invocation& call);
 ExitCode validate_command(Invocation& call);
 ExitCode lock_command(Invocation& call);

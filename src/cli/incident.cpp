@@ -14,6 +14,8 @@ struct Scene {
   std::map<std::string, apply::Site> sites;  ///< By cluster entry.
   /// The releases that the command line names, with how they are applied.
   std::map<ReleaseId, manifest::Options> named;
+  /// The clusters that --all could not reach.
+  Errors unreached;
 };
 
 using Known = std::map<ReleaseId, manifest::Options>;
@@ -112,8 +114,12 @@ Fallible<Scene> scene_from_checkout(Invocation& call) {
         !std::ranges::contains(scene.named | std::views::keys, cluster, &ReleaseId::cluster)) {
       continue;
     }
-    const apply::Site site{.client = TRY((*session)->clusters().link(cluster))->client,
-                           .place = opened.place(cluster)};
+    const auto link = (*session)->clusters().link(cluster);
+    if (!link && call.arguments.all) {
+      scene.unreached.push_back(link.error());
+      continue;
+    }
+    const apply::Site site{.client = TRY(link)->client, .place = opened.place(cluster)};
     scene.sites.emplace(cluster, site);
     if (!all_declared) {
       TRY(add_stored(known, cluster, site, TRY(state::read_record(site.client, site.place))));
@@ -191,7 +197,8 @@ ExitCode set_suspended(Invocation& call, bool suspend) {
   if (call.wants_json()) {
     print_json(document);
   }
-  return 0;
+  std::ranges::for_each(scene.unreached, report_error);
+  return scene.unreached.empty() ? 0 : kFailed;
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 #include "commands.hpp"
+#include "syncer/import/draft.hpp"
+#include "syncer/import/starter.hpp"
 #include "syncer/util/files.hpp"
 
 namespace syncer::cli {
@@ -33,39 +35,28 @@ data:
   greeting: {{ .Values.greeting | quote }}
 )";
 
-std::string as_dns_label(const std::string& text) {
-  std::string label = lower(text).substr(0, 63);
-  for (char& c : label) {
-    c = (c >= 'a' && c <= 'z') || kDigits.contains(c) ? c : '-';
-  }
-  label.erase(0, label.find_first_not_of('-'));
-  return label.empty() ? "project" : std::string(trim_end(label, "-"));
-}
-
 }  // namespace
 
-ExitCode init_command(Invocation& call) {
-  const Arguments& arguments = call.arguments;
-  const std::string name = as_dns_label(
+Result<std::string> project_name(const Arguments& arguments) {
+  std::string name = importing::as_dns_label(
       arguments.name.empty() ? base_name(real_path(arguments.directory)) : arguments.name);
   if (!arguments.name.empty() && name != arguments.name) {
     return fail(quote(arguments.name) + " is not a valid project name", "try --name " + name);
   }
-  const StringMap files = {
-      {manifest::kProjectFile, replace_all(kProject, "NAME", name)},
-      {"releases/hello.yaml", kRelease},
+  return name;
+}
+
+ExitCode init_command(Invocation& call) {
+  const std::string name = TRY(project_name(call.arguments));
+  StringMap files = {
+      {manifest::kProjectFile,
+       importing::schema_line(manifest::kProjectFile) + replace_all(kProject, "NAME", name)},
+      {"releases/hello.yaml", importing::schema_line("releases/hello.yaml") + kRelease},
       {"charts/hello/Chart.yaml", "apiVersion: v2\nname: hello\nversion: 0.1.0\n"},
       {"charts/hello/values.yaml", "greeting: Hello\n"},
       {"charts/hello/templates/configmap.yaml", kTemplate}};
-  for (const auto& [file, content] : files) {
-    if (const auto path = join_path(arguments.directory, file); path_exists(path)) {
-      return fail(path + " already exists, so nothing was written",
-                  "choose an empty directory with -C");
-    }
-  }
-  for (const auto& [file, content] : files) {
-    TRY(write_file(join_path(arguments.directory, file), content, Durability::synced));
-  }
+  files.merge(importing::schema_files());
+  TRY(importing::write_new_files(call.arguments.directory, files));
   if (call.wants_json()) {
     print_json({{"version", 1}, {"files", keys_of(files)}});
   } else {

@@ -1,10 +1,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "commands.hpp"
+#include "syncer/plan/workers.hpp"
 #include "syncer/util/files.hpp"
+#include "syncer/util/machine.hpp"
 
 namespace syncer::cli {
 namespace {
@@ -14,11 +15,6 @@ std::string default_cache_directory() {
     return env("XDG_CACHE_HOME") + "/syncer";
   }
   return env("HOME").empty() ? ".syncer-cache" : env("HOME") + "/.cache/syncer";
-}
-
-// A helm that waits for its pods uses no CPU, so there are more workers than cores.
-int default_workers() {
-  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) * 2, 4, 16);
 }
 
 Result<> check_output(const Arguments& arguments) {
@@ -75,11 +71,13 @@ Result<Invocation> invocation_from(const Arguments& arguments) {
   if (a.in_cluster && !a.context.empty()) {
     return fail("--in-cluster and --context each choose the connection", "keep one of them");
   }
+  const auto [workers, most_helms] = plan::choose_workers(a.jobs, read_machine());
   plan::Settings settings{
       .cache_directory =
           real_path(a.cache_directory.empty() ? default_cache_directory() : a.cache_directory),
       .helm = a.helm,
-      .workers = a.jobs > 0 ? a.jobs : default_workers(),
+      .workers = workers,
+      .most_helms = most_helms,
       .offline = a.offline,
       .git = {.token = env("SYNCER_GIT_TOKEN"),
               .token_file = a.git_token_file,

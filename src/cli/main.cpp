@@ -13,15 +13,25 @@ namespace {
 
 ExitCode dispatch(const Arguments& arguments) {
   static const std::map<std::string, ExitCode (*)(Invocation&)> commands = {
-      {"init", init_command},         {"validate", validate_command},
-      {"lock", lock_command},         {"update", update_command},
-      {"promote", promote_command},   {"outdated", outdated_command},
-      {"plan", plan_command},         {"apply", apply_command},
-      {"sync", sync_command},         {"run", run_command},
-      {"status", status_command},     {"values", values_command},
-      {"render", render_command},     {"graph", graph_command},
-      {"suspend", suspend_command},   {"resume", resume_command},
-      {"rollback", rollback_command}, {"completion", completion_command},
+      {"init", init_command},
+      {"validate", validate_command},
+      {"lock", lock_command},
+      {"update", update_command},
+      {"promote", promote_command},
+      {"outdated", outdated_command},
+      {"plan", plan_command},
+      {"apply", apply_command},
+      {"sync", sync_command},
+      {"run", run_command},
+      {"status", status_command},
+      {"values", values_command},
+      {"render", render_command},
+      {"graph", graph_command},
+      {"suspend", suspend_command},
+      {"resume", resume_command},
+      {"rollback", rollback_command},
+      {"import", import_command},
+      {"completion", completion_command},
       {"manual", manual_command}};
   Invocation call = TRY(invocation_from(arguments));
   try {

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "carry_out.hpp"
 #include "syncer/server/server.hpp"
 #include "syncer/util/log.hpp"
@@ -11,6 +13,9 @@ ExitCode run_command(Invocation& call) {
     pace.drift_interval = TRY(duration_flag("--drift-interval", arguments.drift_interval));
   }
   const agent::Setup setup = TRY(setup_from(arguments));
+#ifdef __GLIBC__
+  mallopt(M_ARENA_MAX, 2);  // Or each thread that comes and goes would leave a heap of its own.
+#endif
   TRY(prepare_to_write(call));
   call.settings.choices.correct = plan::Choices::Correct::no_others;
   {

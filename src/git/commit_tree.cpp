@@ -1,3 +1,4 @@
+#include <array>
 #include <map>
 #include <mutex>
 
@@ -70,7 +71,7 @@ class CommitTree final : public Tree {
       }
       const auto directory = TRY(open_directory(found.id));
       const git_tree_entry* entry =
-          git_tree_entry_byname(directory.get(), path.substr(start, end - start).c_str());
+          git_tree_entry_byname(directory, path.substr(start, end - start).c_str());
       if (entry == nullptr) {
         return Found{};
       }
@@ -98,11 +99,14 @@ class CommitTree final : public Tree {
     return result;
   }
 
-  Result<Owned<git_tree>> open_directory(const git_oid& id) const {
-    Owned<git_tree> directory;
-    TRY(check_read(git_tree_lookup(std::out_ptr(directory), repository_.get(), &id),
-                   "cannot read the commit"));
-    return directory;
+  // libgit2 caches no large directory, and would parse it again for each of its files.
+  Result<const git_tree*> open_directory(const git_oid& id) const {
+    Owned<git_tree>& directory = directories_[std::to_array(id.id)];
+    if (!directory) {
+      TRY(check_read(git_tree_lookup(std::out_ptr(directory), repository_.get(), &id),
+                     "cannot read the commit"));
+    }
+    return directory.get();
   }
 
   Result<const CommitTree*> submodule(const std::string& path, const git_oid& commit) const {
@@ -144,8 +148,8 @@ class CommitTree final : public Tree {
     const std::scoped_lock lock(found.owner->mutex_);
     const auto directory = TRY(found.owner->open_directory(found.id));
     Strings names;
-    for (std::size_t i = 0; i < git_tree_entrycount(directory.get()); ++i) {
-      names.emplace_back(git_tree_entry_name(git_tree_entry_byindex(directory.get(), i)));
+    for (std::size_t i = 0; i < git_tree_entrycount(directory); ++i) {
+      names.emplace_back(git_tree_entry_name(git_tree_entry_byindex(directory, i)));
     }
     return names;
   }
@@ -156,6 +160,7 @@ class CommitTree final : public Tree {
   Remotes remotes_;
   mutable std::recursive_mutex mutex_;
   mutable std::map<std::string, TreePtr> submodules_;
+  mutable std::map<std::array<unsigned char, sizeof(git_oid::id)>, Owned<git_tree>> directories_;
 };
 
 }  // namespace

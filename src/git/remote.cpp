@@ -76,6 +76,9 @@ class Fetch {
 
  private:
   Result<Tip> bring(const std::string& ref) {
+    if (is_commit_id(ref)) {
+      return Tip{.revision = TRY(bring_commit(ref))};
+    }
     const Advertised refs = TRY(advertised());
     const std::string wanted = ref.empty() ? "HEAD" : ref;
     for (const auto& name : {wanted, "refs/tags/" + wanted, "refs/heads/" + wanted}) {

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <mutex>
+
 #include "flags.hpp"
 #include "syncer/helm/records.hpp"
 #include "syncer/util/files.hpp"
@@ -38,6 +40,8 @@ Environment helm_environment(const std::string& cache_directory) {
   variables["KUBECACHEDIR"] = cache_directory + "/kube";
   variables["HELM_PLUGINS"] = cache_directory + "/no-plugins";
   variables["NO_COLOR"] = "1";
+  // Helm lives briefly, so collecting garbage less often saves much CPU for little memory.
+  variables.try_emplace("GOGC", "400");
   return variables;
 }
 
@@ -105,10 +109,17 @@ std::string Run::complaint() const {
   return text.empty() ? "helm exited with code " + std::to_string(exit.code) : std::string(text);
 }
 
+// Asked once for each binary, and not on each of an agent's syncs.
 Result<int> Helm::major_version() const {
-  const std::scoped_lock lock(mutex_);
-  if (major_version_ != 0) {
-    return major_version_;
+  static std::mutex mutex;
+  static std::map<std::string, int> known;
+  struct stat info{};
+  stat(find_program(program_, env("PATH")).c_str(), &info);
+  const std::scoped_lock lock(mutex);
+  int& major =
+      known[program_ + " " + std::to_string(info.st_ino) + " " + std::to_string(info.st_ctime)];
+  if (major != 0) {
+    return major;
   }
   const auto exit = run({.arguments = {program_, "version", "--template={{.Version}}"},
                          .environment = helm_environment(cache_directory_)});
@@ -122,7 +133,7 @@ Result<int> Helm::major_version() const {
                     ", and syncer needs Helm 4, or 3.13 or later",
                 "name another with --helm");
   }
-  return major_version_ = numbers[0] == "v4" ? 4 : 3;
+  return major = numbers[0] == "v4" ? 4 : 3;
 }
 
 Command Helm::command(const std::string& verb, const manifest::ReleaseId& id, Duration timeout,

@@ -120,7 +120,8 @@ Result<Lease::Sight> Lease::look() {
   }
   renewer_ = {};
   object_ = TRY(read_object(client(), name_));
-  const LeaseState now = state_of(object_);
+  // A holder whose Lease was deleted does not know that yet.
+  const LeaseState now = object_.is_null() ? seen_ : state_of(object_);
   if (now.holder.empty() || now.holder == identity()) {
     seen_ = {};
     return Sight::free;

@@ -30,7 +30,8 @@ Result<Resolved> Resolver::resolve(const manifest::Release& release, const Entry
     entry.values_urls[layer.text] = digest_of(text);
     return text;
   };
-  const values::Composed composed = TRY(values::compose(release.values, read_urls));
+  const values::Composed& composed = resolved.values =
+      TRY(values::compose(release.values, read_urls));
   if (project.lock_values) {
     for (const auto& layer : release.values) {
       if (entry.values_from.empty() || entry.values_from.back() != layer.label) {
@@ -38,16 +39,16 @@ Result<Resolved> Resolver::resolve(const manifest::Release& release, const Entry
       }
     }
     // Keys of an encrypted file are no part of its reference, so they stay out of the digest.
-    values::Layers in_the_clear = release.values;
+    values::Layers in_the_clear = composed.unread.empty() ? values::Layers{} : release.values;
     for (auto& layer : in_the_clear) {
       layer.kind =
           layer.kind == values::Layer::Kind::sops ? values::Layer::Kind::secret : layer.kind;
     }
-    const Json merged = composed.unread.empty()
-                            ? composed.values
-                            : TRY(values::compose(in_the_clear, read_urls)).values;
-    entry.values_digest =
-        digest_of(values::canonical(merged) + "\n" + join(keys_of(composed.unread), "\n"));
+    const std::string merged =
+        composed.unread.empty()
+            ? values::canonical(composed.values)
+            : values::canonical(TRY(values::compose(in_the_clear, read_urls)).values);
+    entry.values_digest = digest_of(merged + "\n" + join(keys_of(composed.unread), "\n"));
   }
   return resolved;
 }

@@ -172,8 +172,13 @@ void ReleaseReader::check(const Release& release, const Stack& stack) {
     }
   }
   const auto leave_unread = [](const values::Layer&) { return std::optional<std::string>(); };
-  if (const auto composed = values::compose(release.values, leave_unread); !composed) {
-    reader_.error(composed.error());
+  // Plain maps always merge.
+  if (std::ranges::any_of(release.values, [](const auto& layer) {
+        return layer.kind != values::Layer::Kind::plain;
+      })) {
+    if (const auto composed = values::compose(release.values, leave_unread); !composed) {
+      reader_.error(composed.error());
+    }
   }
   // A default is there for the releases that it suits.
   const auto warn_unused = [&](const char* key, const std::string& why) {

@@ -113,8 +113,8 @@ Layer ValuesKeys::plain_layer(std::vector<Node> documents, std::string label,
     warn_about_large_numbers(reader_, document);
   }
   Layer layer{.label = std::move(label), .where = named_at.where()};
-  const Json data = reader_.take(values::from_documents(documents), named_at);
-  layer.data = std::make_shared<Json>(data.is_null() ? Json::object() : data);
+  Json data = reader_.take(values::from_documents(documents), named_at);
+  layer.data = std::make_shared<Json>(data.is_null() ? Json::object() : std::move(data));
   if (keep_positions_) {
     layer.documents = std::make_shared<std::vector<Node>>(std::move(documents));
   }

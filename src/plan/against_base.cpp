@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "comparison.hpp"
 #include "syncer/plan/base.hpp"
 #include "syncer/plan/planner.hpp"
@@ -12,8 +14,7 @@ class BaseComparer {
       : planned_(planned), head_(*planned.session), base_(base) {}
 
   void run(const Choices& choices) {
-    head_.desired();
-    base_.desired();
+    parallel_for(2, 2, [&](std::size_t side) { (side == 0 ? head_ : base_).desired(); });
     imagine_clusters();
     Plan& plan = planned_.plan = decide({.project = head_.project(),
                                          .selection = head_.selection(),
@@ -21,6 +22,7 @@ class BaseComparer {
                                          .observed = planned_.observed,
                                          .choices = choices});
     std::vector<Comparison> comparisons(plan.steps.size());
+    changes_ = std::ranges::count_if(plan.steps, changes_objects);
     parallel_for(plan.steps.size(), head_.settings().workers,
                  [&](std::size_t index) { review(plan.steps[index], comparisons[index]); });
     find_rivals(plan, comparisons);
@@ -157,7 +159,15 @@ class BaseComparer {
     if (!changes_objects(step) && !leaving && !deferred) {
       return;
     }
-    sides.complete = leaving || render_new_side(step, sides);
+    // Most plans have one change, so its two sides are rendered at once.
+    parallel_for(step.exists() ? 2 : 1, changes_ == 1 ? head_.settings().workers : 1,
+                 [&](std::size_t side) {
+                   if (side == 0) {
+                     sides.complete = leaving || render_new_side(step, sides);
+                   } else {
+                     render_before(step.id);
+                   }
+                 });
     if (step.exists() && sides.complete) {
       const auto& before = render_before(step.id);
       if (before) {
@@ -245,6 +255,7 @@ class BaseComparer {
   Session& head_;
   Session& base_;
   Memo<Result<Rendering>> before_;
+  std::ptrdiff_t changes_ = 0;
 };
 
 }  // namespace

@@ -119,8 +119,10 @@ void render_after(Comparison& comparison, const Renderer& renderer, Rendering fi
     return;
   }
   // Timestamps count in seconds, so the second render starts in a later one.
-  std::this_thread::sleep_until(
-      std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()));
+  if (chart::may_read_clock(renderer.files(), renderer.input().values)) {
+    std::this_thread::sleep_until(
+        std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()));
+  }
   if (auto again = render_again()) {
     comparison.again = std::move(*again);
   }

@@ -219,6 +219,8 @@ Step decide_declared(const Situation& situation, const manifest::Release& releas
     step.disown = ours;
   } else if (is_suspended(situation, release)) {
     step.reason = Reason::suspended;
+  } else if (const Error* claim = find_in(observed.claimed, id.in_cluster())) {
+    step.hold(Reason::not_owned, *claim);
   } else if (step.exists() && !ours && !may_take_over(situation, release, owner)) {
     step.hold(Reason::not_owned, not_owned_error(owner));
   } else if (const auto busy = busy_error(situation, step)) {

@@ -11,6 +11,7 @@ namespace syncer::plan {
 namespace {
 
 constexpr std::size_t kLongestShownValue = 200;
+constexpr int kInvalid = 422;
 
 bool applies_to(const manifest::Drift::Rule& rule, const kube::ObjectKey& key) {
   return (rule.kind.empty() || lower(rule.kind) == lower(key.kind)) &&
@@ -27,9 +28,10 @@ Json as_applied(const Json& stored, const ReleaseId& release) {
   metadata["labels"]["app.kubernetes.io/managed-by"] = "Helm";
   metadata["annotations"]["meta.helm.sh/release-name"] = release.name;
   metadata["annotations"]["meta.helm.sh/release-namespace"] = release.namespace_name;
-  if (text_at(stored, "kind") == "Secret" && text_at(stored, "apiVersion") == "v1") {
-    for (const auto& [key, value] : map_at(stored, "data")) {
-      object["data"][key] = from_base64(text_at(value)).transform(to_base64).value_or("");
+  if (text_at(stored, "apiVersion") == "v1") {
+    const char* encoded = text_at(stored, "kind") == "Secret" ? "data" : "binaryData";
+    for (const auto& [key, value] : map_at(stored, encoded)) {
+      object[encoded][key] = from_base64(text_at(value)).transform(to_base64).value_or("");
     }
     for (const auto& [key, value] : map_at(stored, "stringData")) {
       object["data"][key] = to_base64(text_at(value));
@@ -48,10 +50,7 @@ bool is_scaled_by_controller(const Json& live) {
   });
 }
 
-Result<bool> is_autoscaled(const kube::Client& client, const Json& live) {
-  if (is_scaled_by_controller(live)) {
-    return true;
-  }
+Result<bool> has_autoscaler(const kube::Client& client, const Json& live) {
   const kube::Reply scalers = TRY(client.list(
       {.path = "/apis/autoscaling/v1/namespaces/" +
                url_encode(text_at(live, "metadata.namespace")) + "/horizontalpodautoscalers"}));
@@ -66,18 +65,22 @@ Result<bool> is_autoscaled(const kube::Client& client, const Json& live) {
 }
 
 // Only the server knows all that it defaults, drops and rewrites, so it is asked what it would
-// make of the repaired object. Where it may not be asked, the plain comparison stands.
-void drop_false_suspects(std::vector<Suspect>& suspects, const kube::Client& client,
-                         const std::string& path, const Json& repaired) {
-  const auto would_be =
-      client.demand({.method = "PUT", .path = path + "?dryRun=All", .body = repaired});
+// make of the repaired object. Returns its status.
+Result<int> drop_false_suspects(std::vector<Suspect>& suspects, const kube::Client& client,
+                                const std::string& path, const Json& repaired) {
+  const kube::Reply would_be =
+      TRY(client.send({.method = "PUT", .path = path + "?dryRun=All", .body = repaired}));
+  if (would_be.status >= 429) {
+    return fail("the API server answered " + std::to_string(would_be.status) + " to a dry run");
+  }
   std::erase_if(suspects, [&](const Suspect& suspect) {
-    if (!would_be) {
-      return suspect.doubtful;
+    if (!would_be.ok()) {
+      return suspect.doubtful && would_be.status != kInvalid;
     }
-    const Json* value = values::lookup(*would_be, suspect.path);
+    const Json* value = values::lookup(would_be.body, suspect.path);
     return value == nullptr ? suspect.live.is_null() : *value == suspect.live;
   });
+  return would_be.status;
 }
 
 DriftedObject describe(const kube::ObjectKey& key, const std::vector<Suspect>& suspects,
@@ -128,9 +131,7 @@ Result<std::optional<Deviation>> DriftCheck::compare(const kube::ObjectKey& key,
   Deviation found{.live_repaired = TRY(client.find(path)),
                   .stored = as_applied(stored, release.id)};
   Json& live = found.live_repaired;
-  if (live_metadata != nullptr) {
-    *live_metadata = at(live, "metadata");
-  }
+
   if (live.is_null()) {
     if (key.kind == "Job" && !at(stored, "spec.ttlSecondsAfterFinished").is_null()) {
       return std::nullopt;  // It was meant to go, and bringing it back would run it again.
@@ -145,19 +146,36 @@ Result<std::optional<Deviation>> DriftCheck::compare(const kube::ObjectKey& key,
       ignored.insert(ignored.end(), rule.paths.begin(), rule.paths.end());
     }
   }
-  if (const Json& replicas = at(stored, "spec.replicas"); replicas.is_number() &&
-                                                          replicas != at(live, "spec.replicas") &&
-                                                          TRY(is_autoscaled(client, live))) {
-    ignored.emplace_back("spec.replicas");
+  // A verdict that rests on more than the object does not last until the object changes.
+  bool lasts = true;
+  if (const Json& replicas = at(stored, "spec.replicas");
+      replicas.is_number() && replicas != at(live, "spec.replicas")) {
+    lasts = is_scaled_by_controller(live) || !TRY(has_autoscaler(client, live));
+    if (!lasts || is_scaled_by_controller(live)) {
+      ignored.emplace_back("spec.replicas");
+    }
   }
-  std::vector<Suspect> suspects = reconcile_fields(found.stored, live, ignored, mask);
-  if (!suspects.empty()) {
-    drop_false_suspects(suspects, client, path, live);
+  const Json as_found = live;
+  Findings findings;
+  for (const bool exclusive : {false, true}) {
+    live = as_found;
+    findings = reconcile_fields(found.stored, live, ignored, mask, exclusive);
+    const int status = findings.suspects.empty()
+                           ? 200
+                           : TRY(drop_false_suspects(findings.suspects, client, path, live));
+    if (status != kInvalid) {
+      lasts = lasts && status == 200;
+      break;
+    }
   }
-  if (suspects.empty()) {
+  if (live_metadata != nullptr && lasts) {
+    *live_metadata = at(as_found, "metadata");
+  }
+  if (findings.suspects.empty()) {
     return std::nullopt;
   }
-  found.shown = describe(key, suspects, mask);
+  found.must_replace = findings.must_replace;
+  found.shown = describe(key, findings.suspects, mask);
   return found;
 }
 

@@ -42,8 +42,8 @@ bool is_zero(const Json& value) {
 
 class Reconciler {
  public:
-  Reconciler(std::string kind, const Strings& ignored_paths, const Mask& mask)
-      : kind_(std::move(kind)), mask_(mask) {
+  Reconciler(std::string kind, const Strings& ignored_paths, const Mask& mask, bool exclusive)
+      : exclusive_(exclusive), kind_(std::move(kind)), mask_(mask) {
     std::ranges::transform(ignored_paths, std::back_inserter(ignored_), parse_pattern);
   }
 
@@ -60,7 +60,7 @@ class Reconciler {
     }
   }
 
-  std::vector<Suspect> suspects;
+  Findings findings;
 
  private:
   struct Level {
@@ -84,7 +84,12 @@ class Reconciler {
     if (levels_.empty() || stored.is_number() || stored.is_boolean() || !is_zero(stored)) {
       return false;
     }
-    return stored.is_structured() || (kind_ != "ConfigMap" && levels_.back().name != "value");
+    // An empty selector takes in everything, and an empty policy lets in nothing.
+    const std::string& key = levels_.back().name;
+    if (key.ends_with("elector") || kind_ == "NetworkPolicy") {
+      return false;
+    }
+    return stored.is_structured() || (kind_ != "ConfigMap" && key != "value");
   }
 
   [[nodiscard]] bool holds_quantities() const {
@@ -105,7 +110,7 @@ class Reconciler {
                         ? with_key(found.title, mask_.name(name))
                         : found.title + "[" + mask_.name(name) + "]";
     }
-    suspects.push_back(std::move(found));
+    findings.suspects.push_back(std::move(found));
     live = stored;
   }
 
@@ -116,15 +121,22 @@ class Reconciler {
   }
 
   void compare_maps(Json& stored, Json& live) {
+    bool pushes_out = false;
     for (const auto& key : keys_of(map_at(stored))) {
       Json absent;
       descend({key, key}, stored[key], live.contains(key) ? live[key] : absent);
       if (!absent.is_null()) {
+        pushes_out = pushes_out || absent.is_object() || key == "value";
         live[key] = std::move(absent);
       }
       if (stored[key].is_null()) {
         stored.erase(key);
       }
+    }
+    if (exclusive_ && pushes_out && levels_.size() > 1) {
+      findings.must_replace = true;
+      std::erase_if(live.get_ref<Json::object_t&>(),
+                    [&](const auto& entry) { return !stored.contains(entry.first); });
     }
   }
 
@@ -141,6 +153,7 @@ class Reconciler {
     }
   }
 
+  // A missing item goes back behind the one that it followed, since order can matter.
   void compare_named(Json& stored, Json& live, const std::string& key) {
     const auto position = [&](const Json& list, const std::string& name) {
       std::size_t index = 0;
@@ -150,27 +163,36 @@ class Reconciler {
       return index;
     };
     const bool same_size = stored.size() == live.size();
+    std::vector<std::size_t> places;
     for (std::size_t i = 0; i < stored.size(); ++i) {
-      const std::string name = identity_of(stored[i], key);
-      std::size_t index = position(live, name);
-      // An unknown item in its very place is the same one with its key edited, such as a port.
-      if (index == live.size() && same_size && key != "name" &&
+      std::size_t index = position(live, identity_of(stored[i], key));
+      // An unknown item in its very place is the same one with its name edited.
+      if (index == live.size() && same_size && i < live.size() &&
           position(stored, identity_of(live[i], key)) == stored.size()) {
         index = i;
+        findings.must_replace = true;
+      } else if (index == live.size()) {
+        index = places.empty() ? 0 : places.back() + 1;
+        live.insert(live.begin() + static_cast<std::ptrdiff_t>(index), Json());
+        std::ranges::for_each(places, [&](std::size_t& place) { place += place >= index ? 1 : 0; });
       }
-      if (index < live.size()) {
-        descend({index, name}, stored[i], live[index]);
-        continue;
-      }
-      levels_.push_back({index, name});
-      if (!is_ignored()) {
-        suspect(stored[i], live.emplace_back());
+      places.push_back(index);
+    }
+    for (std::size_t i = 0; i < stored.size(); ++i) {
+      levels_.push_back({places[i], identity_of(stored[i], key)});
+      if (live[places[i]].is_null() && !is_ignored()) {
+        suspect(stored[i], live[places[i]]);
+      } else {
+        compare(stored[i], live[places[i]]);
       }
       levels_.pop_back();
     }
-    std::erase(stored.get_ref<Json::array_t&>(), Json());
+    for (Json* list : {&stored, &live}) {
+      std::erase(list->get_ref<Json::array_t&>(), Json());
+    }
   }
 
+  bool exclusive_;
   std::string kind_;
   const Mask& mask_;
   std::vector<Strings> ignored_;
@@ -179,11 +201,11 @@ class Reconciler {
 
 }  // namespace
 
-std::vector<Suspect> reconcile_fields(Json& stored, Json& live, const Strings& ignored_paths,
-                                      const Mask& mask) {
-  Reconciler reconciler(text_at(stored, "kind"), ignored_paths, mask);
+Findings reconcile_fields(Json& stored, Json& live, const Strings& ignored_paths, const Mask& mask,
+                          bool exclusive) {
+  Reconciler reconciler(text_at(stored, "kind"), ignored_paths, mask, exclusive);
   reconciler.compare(stored, live);
-  return std::move(reconciler.suspects);
+  return std::move(reconciler.findings);
 }
 
 }  // namespace syncer::plan

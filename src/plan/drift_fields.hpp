@@ -14,10 +14,18 @@ struct Suspect {
   bool doubtful = false;
 };
 
+struct Findings {
+  std::vector<Suspect> suspects;
+  /// Something else stood in the place of a stored field, and was taken out.
+  bool must_replace = false;
+};
+
 /// Compares the fields that `stored` states; what others have added is no drift. Afterwards `live`
 /// has the stored value of each suspect, and `stored` the live value of each ignored path.
-[[nodiscard]] std::vector<Suspect> reconcile_fields(Json& stored, Json& live,
-                                                    const Strings& ignored_paths, const Mask& mask);
+/// With `exclusive`, a field that comes back pushes out the unstated ones beside it, as one kind of
+/// probe or volume must push out another.
+[[nodiscard]] Findings reconcile_fields(Json& stored, Json& live, const Strings& ignored_paths,
+                                        const Mask& mask, bool exclusive);
 
 /// True if both are Kubernetes quantities of one size, as 1000m and 1 are.
 [[nodiscard]] bool is_same_quantity(const Json& first, const Json& second);

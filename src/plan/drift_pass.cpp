@@ -10,7 +10,6 @@ namespace {
 
 constexpr const char* kHelmsObjects = "app.kubernetes.io/managed-by=Helm";
 
-// Names may be made from secrets, so the cache knows objects by hashes.
 std::string short_hash(const std::string& text) {
   return sha256_hex(text).substr(0, 16);
 }
@@ -120,8 +119,8 @@ class ReleasePass {
         parent_path(TRY(path_of(check_.resources, check_.release.id, object)));
     const std::string space =
         collection.contains("/namespaces/") ? base_name(parent_path(collection)) : "";
-    // An object that is not listed can be missing, or only lack its label: it is asked for again.
-    if (check_.mask.name(space) == space && !metadata.is_null()) {
+    // Even a hash of a name that was made from a secret would let the secret be guessed.
+    if (check_.mask.name(space + "/" + key.name) == space + "/" + key.name && !metadata.is_null()) {
       row = Json::array(
           {collection, LiveVersions::key(space, key.name), version_of(metadata), found});
     }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "syncer/plan/flux.hpp"
 #include "syncer/plan/observed.hpp"
 #include "syncer/plan/render.hpp"
 
@@ -69,6 +70,24 @@ void ask_about_twins(Session& session, const ReleaseId& id, Observed& observed) 
   }
 }
 
+void ask_about_flux(const Session& session, const kube::Client& client, const state::Owner& us,
+                    Observed& observed) {
+  FluxClaims flux(client);
+  for (const auto& [name, installed] : observed.inventory.releases) {
+    if (installed.latest.is_gone() || state::read_marks(installed.latest).owner == us ||
+        !session.selection().releases.contains(manifest::id_on(us.cluster, name))) {
+      continue;
+    }
+    if (const auto claim = flux.on(installed.effective); !claim) {
+      observed.claimed[name] = claim.error();
+    } else if (*claim && !(*claim)->suspended) {
+      observed.claimed[name] = {
+          .message = "the Flux HelmRelease " + (*claim)->name + " manages this release",
+          .hint = "suspend the HelmRelease first; deleting a live one uninstalls the release"};
+    }
+  }
+}
+
 Result<Observed> observe_cluster(Session& session, const std::string& cluster) {
   const manifest::Project& project = session.project();
   const kube::Client& client = TRY(session.clusters().link(cluster))->client;
@@ -96,6 +115,7 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster) {
       ask_about_twins(session, id, observed);
     }
   }
+  ask_about_flux(session, client, us, observed);
   for (const auto& id : session.selection().releases) {
     if (id.cluster == cluster && !project.releases.at(id).options.namespace_labels.empty() &&
         !observed.namespace_labels.contains(id.namespace_name)) {

@@ -87,8 +87,10 @@ Result<Desired> Session::prepare(const manifest::Release& release) {
           project().reach.read(values::FileRef{.path = renderer.file, .where = renderer.where}));
     }
   }
-  desired.values =
-      TRY(values::compose(release.values, layer_reader(release.id, desired.entry.values_urls)));
+  desired.values = resolved.values.unread.empty()
+                       ? std::move(resolved.values)
+                       : TRY(values::compose(release.values,
+                                             layer_reader(release.id, desired.entry.values_urls)));
   desired.fingerprint = fingerprint_of(release.options, desired);
   return desired;
 }

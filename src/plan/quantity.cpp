@@ -28,7 +28,9 @@ std::optional<double> size_of(const Json& value) {
 bool is_same_quantity(const Json& first, const Json& second) {
   const auto a = size_of(first);
   const auto b = size_of(second);
-  return a && b && std::abs(*a - *b) <= 1e-14 * std::abs(*a);
+  // The server rounds up to a thousandth.
+  const auto thousandths = [](double size) { return std::ceil(size * 1000 * (1 - 1e-14)); };
+  return a && b && thousandths(*a) == thousandths(*b);
 }
 
 }  // namespace syncer::plan

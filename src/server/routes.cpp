@@ -1,6 +1,6 @@
 #include "routes.hpp"
 
-#include "page_files.hpp"
+#include "syncer/util/embedded.hpp"
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"
 
@@ -32,8 +32,8 @@ Reply page_file(const std::string& name) {
                                   {"css", "text/css; charset=utf-8"},
                                   {"js", "text/javascript; charset=utf-8"},
                                   {"svg", "image/svg+xml"}};
-  const auto files = page_files();
-  const auto found = std::ranges::find(files, name, &PageFile::name);
+  const auto files = embedded::page();
+  const auto found = std::ranges::find(files, name, &embedded::File::name);
   if (found == files.end()) {
     return not_found();
   }
@@ -91,7 +91,7 @@ Reply release_route(const Request& request, agent::Agent& agent, const Access& a
   if (const auto done =
           suspend ? agent.suspend(id, shorten(reason, kLongestReason)) : agent.resume(id);
       !done) {
-    return problem(done.error().message.starts_with("the whole project") ? 409 : 503, done.error());
+    return problem(done.error().hint.contains("`syncer ") ? 409 : 503, done.error());
   }
   return json_reply({{"version", 1}, {"id", id.text()}, {"suspended", suspend}});
 }

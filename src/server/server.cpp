@@ -156,6 +156,18 @@ Server::Server(agent::Agent& agent, Access access)
     answer(route(translate(request), agent, access_), response);
   };
   http_->Get(".{0,400}", respond).Post(".{0,400}", respond);
+  // For what the library refuses by itself.
+  http_->set_error_handler([](const httplib::Request& request, httplib::Response& response) {
+    if (!response.body.empty()) {
+      return;
+    }
+    const int status = response.status == 404 && !contains({"GET", "HEAD", "POST"}, request.method)
+                           ? 405
+                           : response.status;
+    answer(problem(status, {.message = status == 413 ? "the body is larger than 1 MiB"
+                                                     : httplib::status_message(status)}),
+           response);
+  });
   http_->set_exception_handler(
       [](const httplib::Request&, httplib::Response& response, const std::exception_ptr&) {
         answer(problem(500, {.message = "internal error"}), response);

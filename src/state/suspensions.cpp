@@ -17,7 +17,8 @@ StoredObject object_at(const RecordPlace& place) {
 Suspension suspension_from(const Json& json) {
   return {.since = text_at(json, "since"),
           .by = text_at(json, "by"),
-          .reason = text_at(json, "reason")};
+          .reason = text_at(json, "reason"),
+          .rolling_back_until = parse_timestamp(text_at(json, "rollingBackUntil"))};
 }
 
 Result<Suspensions> content_of(const Json& object, const StoredObject& stored) {
@@ -64,6 +65,9 @@ Json to_json(const Suspensions& suspensions) {
   }
   for (const auto& [name, suspension] : suspensions.releases) {
     json["releases"][name] = to_json(suspension);
+    if (suspension.rolling_back_until != 0) {
+      json["releases"][name]["rollingBackUntil"] = timestamp(suspension.rolling_back_until);
+    }
   }
   return json;
 }
@@ -108,6 +112,13 @@ Result<Strings> resume(const kube::Client& client, const RecordPlace& place,
     }
     suspensions.project.reset();
     resumed = releases.empty() ? keys_of(suspensions.releases) : releases;
+    for (const auto& name : resumed) {
+      if (value_in(suspensions.releases, name).rolling_back_until > unix_now()) {
+        return fail(
+            name + " is being rolled back",
+            "wait for that; if it was killed, `syncer suspend` the release, and then resume it");
+      }
+    }
     std::erase_if(resumed, [&](const auto& name) { return suspensions.releases.erase(name) == 0; });
     return {};
   }));

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <filesystem>
 
+#include "syncer/util/shutdown.hpp"
 #include "syncer/util/strings.hpp"
 
 namespace syncer {
@@ -158,8 +159,16 @@ bool path_exists(const std::string& path) {
 Result<Descriptor> lock_file(const std::string& path) {
   TRY(make_directories(parent_path(path)));
   Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (file.get() < 0 || flock(file.get(), LOCK_EX) != 0) {
-    return fail("cannot lock " + path + ": " + system_error_text());
+  // Whoever has it may be frozen.
+  const auto deadline = Clock::now() + std::chrono::minutes(5);
+  while (file.get() < 0 || flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) {
+      return fail("cannot lock " + path + ": " + system_error_text(),
+                  "choose a writable cache with --cache-dir");
+    }
+    if (Clock::now() > deadline || !sleep_unless_stopped(Duration(10))) {
+      return fail("another syncer keeps " + path + " locked", "give each its own --cache-dir");
+    }
   }
   return file;
 }
@@ -172,16 +181,35 @@ Result<Descriptor> memory_file(std::string_view content) {
   return file;
 }
 
+// Not std::filesystem::path, which took a third of the time of loading a large project.
 std::string join_path(const std::string& directory, const std::string& path) {
-  const std::string joined = (fs::path(directory) / path).lexically_normal().string();
-  if (joined == ".") {
-    return "";
+  const bool restarts = path.starts_with('/');
+  const std::size_t root = restarts || directory.starts_with('/') ? 1 : 0;
+  std::string joined(root, '/');
+  for (std::string_view rest :
+       {std::string_view(restarts ? "" : directory.c_str(), restarts ? 0 : directory.size()),
+        std::string_view(path)}) {
+    while (!rest.empty()) {
+      const std::string_view name = rest.substr(0, rest.find('/'));
+      rest.remove_prefix(std::min(rest.size(), name.size() + 1));
+      if (name == ".." && joined.size() > root && base_name(joined) != "..") {
+        const auto slash = joined.rfind('/');
+        joined.resize(slash == std::string::npos ? 0 : std::max(slash, root));
+      } else if (!name.empty() && name != "." && (name != ".." || root == 0)) {
+        joined.append(joined.size() > root ? "/" : "").append(name);
+      }
+    }
   }
-  return joined == "/" ? joined : std::string(trim_end(joined, "/"));
+  return joined;
 }
 
 std::string parent_path(const std::string& path) {
-  return fs::path(path).parent_path().string();
+  const auto slash = path.rfind('/');
+  if (slash == std::string::npos) {
+    return "";
+  }
+  const std::string_view parent = trim_end(std::string_view(path).substr(0, slash), "/");
+  return parent.empty() ? "/" : std::string(parent);
 }
 
 std::string base_name(const std::string& path) {
@@ -189,6 +217,9 @@ std::string base_name(const std::string& path) {
 }
 
 std::string relative_path(const std::string& path, const std::string& directory) {
+  if (directory.empty() && !path.empty() && path == join_path("/", path).substr(1)) {
+    return path;
+  }
   return (fs::path("/") / path).lexically_relative(fs::path("/") / directory).string();
 }
 

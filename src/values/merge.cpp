@@ -58,7 +58,8 @@ Result<Json> from_documents(const std::vector<yaml::Node>& documents) {
     if (!document.is_map()) {
       return fail_at(document.where(), "values must be a map", "write them as key: value");
     }
-    merge(merged, TRY(from_node(document)));
+    Json values = TRY(from_node(document));
+    merged.empty() ? merged.swap(values) : merge(merged, values);
   }
   return merged;
 }

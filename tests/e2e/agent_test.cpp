@@ -107,6 +107,30 @@ TEST_F(Agent, AReleaseThatIsRemovedWhileItInstallsIsPruned) {
   EXPECT_TRUE(object("apps/v1/deployments", "brief").is_null());
 }
 
+TEST_F(Agent, AProtectedReleaseThatLeavesGitFinishesItsHelm) {
+  write("charts/app/templates/deployment.yaml", deployment_template());
+  release("keep");
+  release("db", "protect: true\nset: {ready: 8s}");
+  commit();
+  start();
+  ASSERT_TRUE(eventually([&] { return !history_of("db").empty(); }));
+  remove("releases/db.yaml");
+  agent->await("synced", commit());
+  EXPECT_THAT(history_of("db"), ElementsAre("1 deployed"));
+}
+
+TEST_F(Agent, ATagDoesNotStandInForTheBranch) {
+  release("web", "set: {from: tag}");
+  commit();
+  shell({"sh", "-c", "git tag main && git tag v1"});
+  release("web", "set: {from: branch}");
+  commit();
+  output({"sync", "--repo=.", "--ref=main"});
+  EXPECT_EQ(text_at(values_of("web"), "from"), "branch");
+  output({"sync", "--repo=.", "--ref=v1"});
+  EXPECT_EQ(text_at(values_of("web"), "from"), "tag");
+}
+
 TEST_F(Agent, ItsOwnReleaseGoesLastWithoutWaitingAndIsNeverPruned) {
   write("charts/app/templates/deployment.yaml", deployment_template());
   release("agent", "atomic: true\nset: {ready: never}");

@@ -15,6 +15,7 @@ spec:
     spec:
       hostNetwork: false
       tolerations: []
+      volumes: [{name: scratch, emptyDir: {}}]
       containers:
         - name: main
           image: example.com/app:1
@@ -33,6 +34,11 @@ apiVersion: v1
 kind: Secret
 metadata: {name: web}
 stringData: {password: the-real-password}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: web}
+spec: {podSelector: {}, ingress: []}
 )";
 
 class Drift : public BothHelms {
@@ -100,6 +106,24 @@ TEST_P(Drift, EditsAndDeletionsAreShownMaskedAndCorrectedWithTheRealValues) {
   write("charts/app/Chart.yaml", "apiVersion: v2\nname: app\nversion: 2.0.0");
   apply();
   EXPECT_TRUE(object("services", "web").is_null());
+}
+
+TEST_P(Drift, WhatWasPutInAFieldsPlaceGoesAndOrderReturns) {
+  install();
+  const Json original = at(deployment(), "spec");
+  const std::string main = "/spec/template/spec/containers/0";
+  for (const std::string& edit :
+       Strings{"{op: remove, path: " + main + "/env/0}",
+               "{op: replace, path: " + main + "/name, value: renamed}",
+               "{op: replace, path: " + main + "/readinessProbe, value: {httpGet: {port: 80}}}",
+               "{op: replace, path: /spec/template/spec/volumes/0, value: {name: scratch, "
+               "hostPath: {path: /}}}"}) {
+    kubectl({"patch", "deployment", "web", "--type=json", "-p", dump(from_yaml("[" + edit + "]"))});
+    EXPECT_THAT(decisions(apply(0, {"--drift"})), ElementsAre("web upgrade drifted ok")) << edit;
+    EXPECT_EQ(at(deployment(), "spec"), original) << edit;
+  }
+  patch("networkpolicy", R"({"spec": {"podSelector": {"matchLabels": {"only": "some"}}}})");
+  EXPECT_THAT(drift(), ElementsAre("NetworkPolicy spec.podSelector"));
 }
 
 TEST_P(Drift, AnAutoscalersReplicasAreNoneAndSurviveACorrection) {

@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "kit/agent_test.hpp"
 
 namespace syncer::test {
@@ -47,6 +49,21 @@ TEST_F(Incident, AllHoldsTheProjectAndMistakesHoldNothing) {
   output({"resume", "--all", "--project=" + space});
   EXPECT_THAT(decisions(apply()),
               ElementsAre("new install not-installed ok", "web none in-sync unchanged"));
+}
+
+TEST_F(Incident, ARollbackAtWorkCannotBeResumed) {
+  write("charts/app/templates/deployment.yaml", deployment_template());
+  release("web", "wait: false\nset: {ready: never}");
+  apply();
+  release("web", "set: {tag: 2}");
+  apply();
+  Background rollback(*this, {build_path("syncer"), "rollback", "web"});
+  ASSERT_TRUE(eventually([&] { return history_of("web").size() == 3; }));
+  EXPECT_THAT(output({"resume", "web"}, 1), HasSubstr("is being rolled back"));
+  rollback.signal(SIGKILL);
+  output({"suspend", "web"});
+  output({"resume", "web"});
+  EXPECT_THAT(decisions(apply()), ElementsAre("web upgrade interrupted ok"));
 }
 
 TEST_P(Rollback, WaitsForTheAgentsHelmAndIsNotUndone) {

@@ -109,7 +109,8 @@ TEST_F(Lease, ACommitFetchedBeforeTheLeaseIsNotApplied) {
   ASSERT_TRUE(eventually([&] { return late.log().contains("waiting to see"); }));
   release("web", "set: {n: 3}");
   commit();
-  kubectl({"delete", "lease", "-n", "syncer", "syncer." + space + ".default"});
+  kubectl({"patch", "lease", "-n", "syncer", "syncer." + space + ".default", "--type=merge", "-p",
+           R"({"spec": {"holderIdentity": ""}})"});
   EXPECT_EQ(late.wait(), 0);
   EXPECT_THAT(history_of("web"), ElementsAre("1 superseded", "2 deployed"));
   EXPECT_THAT(dump(values_of("web")), HasSubstr("3"));

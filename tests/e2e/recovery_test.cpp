@@ -126,6 +126,7 @@ TEST_P(Recovery, FromAnUninstallWhoseHookHangsOrThatIsTakenBack) {
   EXPECT_THAT(decisions(apply()), ElementsAre("web upgrade interrupted ok"));
   EXPECT_EQ(text_at(object("configmaps", "web"), "metadata.uid"), uid);
 
+  helm({"upgrade", "web", "charts/app", "--reuse-values"});
   interrupt_uninstall();
   write("releases/web.yaml", "name: web\nstate: absent\ntimeout: 4s");
   apply();

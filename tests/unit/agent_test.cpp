@@ -34,6 +34,20 @@ TEST(Fence, OnceClosedItStaysClosedAndStartsNothing) {
   EXPECT_THAT(error_of(run({.arguments = {"true"}, .leash = &leash})), HasSubstr("lost the Lease"));
 }
 
+TEST(Journal, AnOutageIsNewsOnceAndSoIsItsEndButARetryIsNot) {
+  const Sandbox sandbox;
+  const auto is_news = [&](const agent::Summary& summary) {
+    return agent::Journal(Cache(sandbox.path(".")), "key").enter(summary);
+  };
+  const agent::Summary down{.state = "degraded", .troubled = {"a", "b"}};
+  EXPECT_TRUE(is_news({.state = "synced"}));
+  EXPECT_TRUE(is_news(down));
+  EXPECT_FALSE(is_news(down));
+  EXPECT_FALSE(is_news({.state = "degraded", .is_over = false, .troubled = {"a"}}));
+  EXPECT_FALSE(is_news(down));
+  EXPECT_TRUE(is_news({.state = "synced"}));
+}
+
 TEST(Journal, ItsLargestHistoryFitsBesideTenThousandFailingReleases) {
   const Sandbox sandbox;
   agent::Journal journal(Cache(sandbox.path(".")), "key");

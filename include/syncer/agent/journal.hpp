@@ -4,8 +4,8 @@
 
 namespace syncer::agent {
 
-/// The recent syncs that changed something, newest first. The sync records keep them; the cache
-/// keeps those that never got as far as a cluster.
+/// The recent syncs that changed something, newest first. The sync records keep them, and so does
+/// the cache, for when git or a cluster is down.
 class Journal {
  public:
   Journal(Cache cache, std::string key);
@@ -14,8 +14,6 @@ class Journal {
   void recall(const Json::array_t& stored);
   /// Returns true if the outcome is another than the last one: that is worth telling someone.
   bool enter(const Summary& summary);
-  /// The entries are in the clusters now.
-  void mark_saved() const;
 
   [[nodiscard]] const Json::array_t& entries() const { return entries_; }
 

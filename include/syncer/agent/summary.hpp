@@ -13,6 +13,10 @@ struct Commit {
 struct Summary {
   /// synced, degraded or error; superseded if the next sync began before it had ended.
   std::string state;
+  /// False if releases were still at work, so that the lists below may yet grow.
+  bool is_over = true;
+  /// A release failed that had not failed with these inputs before.
+  bool has_new_failure = false;
   std::string project;
   Commit commit;
   double seconds = 0;

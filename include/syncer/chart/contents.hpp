@@ -12,6 +12,7 @@ namespace syncer::chart {
 /// manifest.
 [[nodiscard]] std::string crd_manifest(const Files& files, const Json& values);
 
+[[nodiscard]] bool may_read_clock(const Files& files, const Json& values);
 /// False if no template can give different output for the same input.
 [[nodiscard]] bool may_render_differently(const Files& files, const Json& values);
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 
 #include "syncer/chart/store.hpp"
 #include "syncer/kube/connection.hpp"
@@ -86,8 +85,6 @@ class Helm {
 
   std::string program_;
   std::string cache_directory_;
-  mutable std::mutex mutex_;
-  mutable int major_version_ = 0;
 };
 
 }  // namespace syncer::helm

@@ -14,6 +14,8 @@ struct Resolved {
   Entry entry;
   /// What to install. It differs from the entry where the lockfile leaves something to the commit.
   chart::Pin pin;
+  /// With placeholders for whatever only a secret or a cluster holds.
+  values::Composed values;
 };
 
 using Resolution = std::map<ReleaseId, Result<Resolved>>;

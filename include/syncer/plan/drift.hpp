@@ -16,6 +16,8 @@ struct Deviation {
   // The rest is not masked. Both keep the live value of whatever is ignored or autoscaled.
   Json live_repaired;  ///< Null if the object is missing.
   Json stored;
+  /// Something that was put in the place of a stored field must go, which applying would not do.
+  bool must_replace = false;
 };
 
 /// Compares the objects of one revision with the cluster.
@@ -27,7 +29,8 @@ struct DriftCheck {
 
   /// False if a rule ignores the whole object.
   [[nodiscard]] bool covers(const kube::ObjectKey& key) const;
-  /// Reads the live object. `live_metadata` gets its metadata, or null if it is missing.
+  /// Reads the live object. `live_metadata` gets its metadata, if the result holds until it
+  /// changes.
   [[nodiscard]] Result<std::optional<Deviation>> compare(const kube::ObjectKey& key,
                                                          const Json& stored,
                                                          Json* live_metadata = nullptr) const;

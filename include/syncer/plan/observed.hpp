@@ -15,6 +15,8 @@ struct Observed {
   std::int64_t time = 0;
   /// Who holds the Lease, if this run does not, and a revision is unfinished.
   std::string other_writer;
+  /// Why a declared release that syncer does not own must not be adopted.
+  std::map<std::string, Error> claimed;
   /// For the releases that have drifted, or could not be compared.
   std::map<std::string, Drift> drift;
   /// For each owned release that git no longer declares: the objects with data that uninstalling

@@ -33,6 +33,8 @@ struct Settings {
   std::string cache_directory;
   std::string helm = "helm";
   int workers = 4;
+  /// With those that earlier commits started.
+  int most_helms = 16;
   bool offline = false;
   git::Access git;
   kube::Choice kube;

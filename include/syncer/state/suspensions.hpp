@@ -8,6 +8,8 @@ struct Suspension {
   std::string since;
   std::string by;
   std::string reason;
+  /// Until then a rollback may be at work, and the release cannot be resumed.
+  std::int64_t rolling_back_until = 0;
 };
 
 /// The holds that were set without a commit. Anyone may write them, with no Lease.

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "syncer/import/draft.hpp"
+#include "syncer/plan/settings.hpp"
+
+namespace syncer::importing {
+
+struct Request {
+  /// Files or directories; "-" is standard input.
+  Strings inputs;
+  /// Where else to look for charts, each URL or NAME=URL.
+  Strings repositories;
+  /// None: all.
+  Strings namespaces;
+  Strings environments;
+  std::string helmfile = "helmfile";
+  plan::Settings settings;
+};
+
+[[nodiscard]] Result<Draft> from_cluster(const Request& request);
+/// It runs helmfile, and so the file's templates and hooks.
+[[nodiscard]] Result<Draft> from_helmfile(const Request& request);
+/// With no inputs it reads the cluster.
+[[nodiscard]] Result<Draft> from_flux(const Request& request);
+[[nodiscard]] Result<Draft> from_terraform(const Request& request);
+
+/// The lock for a draft's project, once that is written and loaded. Each pin is the deployed
+/// version where that is known. What cannot be pinned is added to the draft's lists.
+[[nodiscard]] Result<std::string> pin_deployed(Draft& draft, const git::Workspace& written,
+                                               const plan::Settings& settings);
+
+}  // namespace syncer::importing

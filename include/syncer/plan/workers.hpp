@@ -1,0 +1,15 @@
+#pragma once
+
+#include "syncer/util/machine.hpp"
+
+namespace syncer::plan {
+
+struct Workers {
+  int workers = 1;
+  int most_helms = 1;
+};
+
+/// `jobs` is what the operator asked for, or zero.
+[[nodiscard]] Workers choose_workers(int jobs, const Machine& machine);
+
+}  // namespace syncer::plan

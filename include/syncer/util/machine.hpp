@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace syncer {
+
+/// What this process may use, within its container if it has one.
+struct Machine {
+  int cores = 1;
+  std::optional<std::int64_t> memory_limit;
+};
+
+/// It reads cgroups of version 2 or 1 below `root`.
+[[nodiscard]] Machine read_machine(const std::string& root = "");
+
+}  // namespace syncer

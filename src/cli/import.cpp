@@ -1,0 +1,136 @@
+#include <algorithm>
+
+#include "commands.hpp"
+#include "syncer/import/sources.hpp"
+#include "syncer/import/starter.hpp"
+#include "syncer/util/files.hpp"
+
+namespace syncer::cli {
+namespace {
+
+Result<importing::Draft> read_source(const Invocation& call) {
+  const Arguments& a = call.arguments;
+  const std::map<std::string, Result<importing::Draft> (*)(const importing::Request&)> sources = {
+      {"cluster", importing::from_cluster},
+      {"helmfile", importing::from_helmfile},
+      {"flux", importing::from_flux},
+      {"terraform", importing::from_terraform}};
+  const auto* read = find_in(sources, a.source);
+  if (read == nullptr) {
+    return fail(
+        "there is no importer " + quote(a.source),
+        did_you_mean(a.source, keys_of(sources), "choose from " + join(keys_of(sources), ", ")));
+  }
+  if (a.source == "cluster" && !a.inputs.empty()) {
+    return fail("`import cluster` reads no files",
+                "choose where to write with -C, and what to read with --namespace");
+  }
+  return (*read)({.inputs = a.inputs,
+                  .repositories = a.repositories,
+                  .namespaces = a.namespaces,
+                  .environments = a.environments,
+                  .helmfile = a.helmfile,
+                  .settings = call.settings});
+}
+
+// Each line once, with all that it holds for.
+std::string list_of(const std::string& heading, const Errors& lines) {
+  std::map<std::pair<std::string, std::string>, Strings> origins;
+  for (const auto& line : lines) {
+    const auto colon = line.message.find(": ");
+    origins[{line.message.substr(colon + 2), line.hint}].push_back(line.message.substr(0, colon));
+  }
+  std::string text = lines.empty() ? "" : "\n" + heading + "\n";
+  for (const auto& [line, who] : origins) {
+    text += indent(join(who, ", ") + ": " + line.first, "  ") +
+            (line.second.empty() ? "" : "    hint: " + line.second + "\n");
+  }
+  return text;
+}
+
+void report(const Invocation& call, const importing::Draft& draft, const Strings& files) {
+  Json document = {{"version", 1},
+                   {"files", files},
+                   {"releases", Json::array()},
+                   {"notCarriedOver", Json::array()},
+                   {"warnings", Json::array()}};
+  std::map<std::string, std::size_t> counts;
+  for (const auto& release : draft.releases) {
+    const char* with_chart = release.gaps.empty() ? "imported" : "suspended";
+    const std::string state = release.has_chart() ? with_chart : "todo";
+    ++counts[state];
+    document["releases"].push_back(
+        {{"id", release.cluster + "/" + release.in_cluster()}, {"state", state}});
+  }
+  std::ranges::transform(draft.left_behind, std::back_inserter(document["notCarriedOver"]),
+                         error_json);
+  std::ranges::transform(draft.warnings, std::back_inserter(document["warnings"]), error_json);
+  if (call.wants_json()) {
+    print_json(document);
+    return;
+  }
+  print(printable(
+      "Imported " + count_of(counts["imported"], "release") + " into " + call.arguments.directory +
+      (counts["suspended"] == 0
+           ? ""
+           : "; " + std::to_string(counts["suspended"]) + " more are incomplete, and suspended") +
+      (counts["todo"] == 0
+           ? ""
+           : "; " + std::to_string(counts["todo"]) + " more have no chart, and wait in todo/") +
+      ".\n" + list_of("Warnings:", draft.warnings) +
+      list_of("Not carried over:", draft.left_behind) +
+      "\nNext: " + (call.settings.offline ? "`syncer lock`, " : "") +
+      "`syncer plan --adopt`, `syncer apply --adopt`.\n"));
+}
+
+}  // namespace
+
+ExitCode import_command(Invocation& call) {
+  const std::string& directory = call.arguments.directory;
+  const std::string name = TRY(project_name(call.arguments));
+  for (const char* file : {manifest::kProjectFile, lock::kLockFile}) {
+    if (path_exists(join_path(directory, file))) {
+      return fail(join_path(directory, file) + " already exists, so nothing was written",
+                  "choose an empty directory with -C");
+    }
+  }
+  importing::Draft draft = TRY(read_source(call));
+  if (draft.releases.empty()) {
+    draft.left_behind.push_back(
+        {.message = "there is no release to import, so nothing was written"});
+    return std::unexpected(std::move(draft.left_behind));
+  }
+  // The project must lead to the cluster that it was read from, whatever the current context is.
+  if (draft.clusters.empty() && !call.arguments.context.empty()) {
+    draft.clusters["default"] = {{"context", call.arguments.context}};
+  }
+  const StringMap files = importing::project_files(draft, name);
+  TRY(importing::write_new_files(directory, files));
+  Strings written = keys_of(files);
+
+  call.settings.filter = {};
+  for (const auto& [repository, settings] : draft.repositories) {
+    for (const char* key : {"caFile", "certFile", "keyFile"}) {
+      if (const std::string path = text_at(settings, key); !path.empty()) {
+        call.settings.load.allowance.paths.push_back(parent_path(path));
+        draft.warn("repository " + repository,
+                   std::string("its ") + key + " stays outside the project",
+                   "run syncer with --allow-path " + parent_path(path));
+      }
+    }
+  }
+  if (const auto source = plan::Session::load(call.workspace(), call.settings); !source) {
+    for (const auto& error : source.error()) {
+      draft.leave(to_string(error.where), error.message, error.hint);
+    }
+  } else if (!call.settings.offline) {
+    TRY(importing::write_new_files(
+        directory,
+        {{lock::kLockFile, TRY(importing::pin_deployed(draft, call.workspace(), call.settings))}}));
+    written.emplace_back(lock::kLockFile);
+  }
+  report(call, draft, written);
+  return draft.left_behind.empty() ? 0 : kFailed;
+}
+
+}  // namespace syncer::cli

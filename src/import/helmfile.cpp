@@ -1,0 +1,354 @@
+#include <glob.h>
+
+#include <algorithm>
+#include <span>
+
+#include "helmfile_build.hpp"
+#include "syncer/util/files.hpp"
+#include "syncer/util/url.hpp"
+#include "syncer/values/merge.hpp"
+
+namespace syncer::importing {
+namespace {
+
+Strings matching_files(const std::string& directory, const std::string& pattern) {
+  glob_t found{};
+  Strings files;
+  if (glob(join_path(directory, pattern).c_str(), 0, nullptr, &found) == 0) {
+    files.assign(found.gl_pathv,
+                 std::next(found.gl_pathv, static_cast<std::ptrdiff_t>(found.gl_pathc)));
+  }
+  globfree(&found);
+  return files;
+}
+
+const Json& environment_of(const HelmfileState& state) {
+  return member(at(state.content, "environments"), state.environment);
+}
+
+// An environment's secrets, and what its values fetch with ref+, can end up in any value.
+void learn_secrets(const HelmfileState& state, Draft& draft) {
+  const auto learn = [&](const Json& written, bool all) {
+    values::for_each_leaf(written, [&](const values::Path& path, const Json& leaf) {
+      const Json* plain = values::lookup(at(state.content, "renderedvalues"), path);
+      if (plain != nullptr && (all || text_at(leaf).contains("ref+")) &&
+          (plain->is_string() || plain->is_number())) {
+        draft.secrets.insert(plain->is_string() ? text_at(*plain) : dump(*plain));
+      }
+    });
+  };
+  for (const auto& [list, all] : {std::pair(&at(environment_of(state), "secrets"), true),
+                                  {&at(environment_of(state), "values"), false},
+                                  {&at(state.content, "values"), false}}) {
+    for (const auto& entry : list_at(*list)) {
+      learn(entry.is_object() ? entry : Json::object(), all);
+      for (const auto& file :
+           entry.is_string() ? matching_files(state.directory, text_at(entry)) : Strings{}) {
+        learn(yaml::load(read_file(file).value_or(""), file).value_or(Json()), all);
+      }
+    }
+  }
+}
+
+std::string context_of(const HelmfileState& state, const Json& release) {
+  for (const auto& context :
+       {text_at(release, "kubeContext"), text_at(environment_of(state), "kubeContext"),
+        text_at(state.content, "helmDefaults.kubeContext")}) {
+    if (!context.empty()) {
+      return context;
+    }
+  }
+  return "";
+}
+
+std::string add_cluster(Draft& draft, const HelmfileState& state, const Json& release,
+                        bool several_environments) {
+  const std::string context = context_of(state, release);
+  const std::string name =
+      as_dns_label(state.environment + (context == context_of(state, Json()) ? "" : "-" + context));
+  // Or else each environment would be applied to whatever the current context is.
+  if (context.empty() && several_environments) {
+    draft.warn(
+        "environment " + state.environment,
+        "it names no kubeContext, so its cluster got the context " + quote(state.environment),
+        "correct that in syncer.yaml");
+    draft.clusters[name] = {{"context", state.environment}};
+  } else {
+    draft.clusters[name] = context.empty() ? Json::object() : Json{{"context", context}};
+  }
+  return name;
+}
+
+class Converter {
+ public:
+  Converter(const Request& request, Draft& draft, Release& release, const HelmfileState& state,
+            const Json& spec)
+      : request_(request), draft_(draft), release_(release), state_(state), spec_(spec) {}
+
+  void convert(const std::vector<KnownRepository>& known) {
+    if (at(spec_, "installed") == false) {
+      release_.keys["state"] = "absent";
+      return;
+    }
+    add_chart(known);
+    add_values();
+    add_secrets();
+    add_sets();
+    add_options();
+    list_the_rest();
+  }
+
+ private:
+  [[nodiscard]] const Json& setting(const std::string& key) const {
+    return spec_.contains(key) ? at(spec_, key) : at(state_.content, "helmDefaults." + key);
+  }
+
+  void add_chart(const std::vector<KnownRepository>& known) {
+    const std::string chart = text_at(spec_, "chart");
+    const std::string prefix = chart.substr(0, chart.find('/'));
+    const auto& declared = list_at(state_.content, "repositories");
+    const auto own = std::ranges::find(declared, prefix,
+                                       [](const Json& entry) { return text_at(entry, "name"); });
+    const auto named = std::ranges::find(known, prefix, &KnownRepository::name);
+    if (own != declared.end() && chart.contains('/')) {
+      add_repository_chart(*own, chart.substr(prefix.size() + 1));
+    } else if (chart.starts_with("oci://")) {
+      release_.keys["chart"] = chart;
+    } else if (is_http_url(chart)) {
+      release_.keys["chart"] = chart;
+      return;
+    } else if (const std::string path = join_path(state_.directory, chart); path_exists(path)) {
+      draft_.add_local_chart(release_, path);
+      return;
+    } else if (named != known.end()) {
+      release_.keys["chart"] =
+          draft_.add_repository(prefix, named->settings) + "/" + base_name(chart);
+    } else {
+      draft_.hold(release_, "the source of its chart " + display_url(chart) + " is unknown");
+    }
+    release_.set_option("version", text_at(spec_, "version"));
+  }
+
+  void add_repository_chart(const Json& repository, const std::string& chart) {
+    std::string url(trim_end(text_at(repository, "url"), "/"));
+    url.insert(0, flag_at(repository, "oci") && !url.contains("://") ? "oci://" : "");
+    if (!is_http_url(url) && !url.starts_with("oci://")) {
+      draft_.hold(release_,
+                  "its repository " + text_at(repository, "name") + " needs a helm plugin");
+      return;
+    }
+    Json settings = {{"url", url}, {"insecureSkipTlsVerify", flag_at(repository, "skipTLSVerify")}};
+    for (const char* key : {"username", "password", "passCredentials", "plainHttp"}) {
+      settings[key] = at(repository, key);
+    }
+    for (const char* key : {"caFile", "certFile", "keyFile"}) {
+      settings[key] = text_at(repository, key).empty()
+                          ? ""
+                          : join_path(state_.directory, text_at(repository, key));
+    }
+    const std::string name =
+        draft_.add_repository(text_at(repository, "name"), std::move(settings));
+    release_.keys["chart"] =
+        (chart.contains('/') ? text_at(draft_.repositories.at(name), "url") : name) + "/" + chart;
+  }
+
+  // helmfile's own handlers other than Error let a file be missing.
+  Strings files_for(const std::string& entry, const std::string& what) {
+    Strings files = matching_files(state_.directory, text_at(spec_, "valuesPathPrefix") + entry);
+    const std::string handler = spec_.contains("missingFileHandler")
+                                    ? text_at(spec_, "missingFileHandler")
+                                    : text_at(state_.content, "missingFileHandler");
+    if (files.empty() && (handler.empty() || handler == "Error")) {
+      draft_.hold(release_, "its " + what + " file " + display_url(entry) + " is missing",
+                  "copy it into the project, and list it under `values`");
+    }
+    return files;
+  }
+
+  void add_values_file(const std::string& file) {
+    const auto text = read_file(file);
+    if (!text) {
+      draft_.hold(release_, text.error().message);
+    } else if (!file.ends_with(".gotmpl")) {
+      draft_.add_values_text(release_, *text, relative_name(file));
+    } else if (text->contains("ref+") || text->contains("fetchSecretValue") ||
+               text->contains("expandSecretRefs")) {
+      draft_.hold(release_, "the template " + base_name(file) + " fetches secrets",
+                  "write its values by hand, with the secrets under setSensitive");
+    } else if (const auto rendered =
+                   embed_values(request_, state_, spec_, {relative_path(file, state_.directory)})) {
+      draft_.add_values(release_, rendered->front());
+    } else {
+      draft_.hold(release_, "the template " + base_name(file) +
+                                " does not render: " + rendered.error().message);
+    }
+  }
+
+  // Files keep their names and their last directory, so that one that releases share stays one.
+  [[nodiscard]] std::string relative_name(const std::string& file) const {
+    const std::string parent = base_name(parent_path(file));
+    return parent_path(file) == state_.directory || contains({"values", "secrets"}, parent)
+               ? base_name(file)
+               : parent + "/" + base_name(file);
+  }
+
+  void add_values() {
+    for (const auto& entry : list_at(spec_, "values")) {
+      if (entry.is_object()) {
+        draft_.add_values(release_, entry);
+      } else if (is_http_url(text_at(entry)) && !text_at(entry).ends_with(".gotmpl")) {
+        release_.values.push_back({{"url", entry}});
+      } else {
+        std::ranges::for_each(files_for(text_at(entry), "values"),
+                              [&](const auto& file) { add_values_file(file); });
+      }
+    }
+  }
+
+  void add_secrets() {
+    for (const auto& entry : list_at(spec_, "secrets")) {
+      for (const auto& file :
+           files_for(text_at(entry).empty() ? "(inline)" : text_at(entry), "secrets")) {
+        const std::string text = read_file(file).value_or("");
+        if (at(yaml::load(text, file).value_or(Json()), "sops.mac").is_null() ||
+            file.ends_with(".gotmpl")) {
+          draft_.hold(release_,
+                      "its secrets file " + base_name(file) +
+                          " is not a plain SOPS file, so it was not copied",
+                      "encrypt it with sops, and list it as {sops: FILE}");
+          continue;
+        }
+        const std::string copy = draft_.add_file("secrets/" + relative_name(file), text);
+        release_.values.push_back({{"sops", project_path(copy)}});
+        draft_.warn(release_.origin, "its secrets stay encrypted in " + copy,
+                    "give syncer the SOPS key");
+      }
+    }
+  }
+
+  void add_sets() {
+    for (const std::string kind : {"set", "setString"}) {
+      const auto typed = [&](const std::string& text) {
+        return kind == "set" ? values::type_like_set(text) : Json(text);
+      };
+      for (const auto& item : list_at(spec_, kind)) {
+        const std::string path = text_at(item, "name");
+        if (item.contains("values")) {
+          Json list = Json::array();
+          std::ranges::transform(strings_at(item, "values"), std::back_inserter(list), typed);
+          draft_.add_set(release_, "set", path, list);
+        } else if (!item.contains("file")) {
+          draft_.add_set(release_, kind, path, typed(text_at(item, "value")));
+        } else if (const auto text =
+                       read_file(join_path(state_.directory, text_at(item, "file")))) {
+          release_.keys["setFile"][path] =
+              project_path(draft_.add_file("files/" + base_name(text_at(item, "file")), *text));
+        } else {
+          draft_.hold(release_, text.error().message);
+        }
+      }
+    }
+  }
+
+  void add_options() {
+    for (const char* key : {"wait", "waitForJobs", "atomic", "force", "cleanupOnFail",
+                            "recreatePods", "devel", "verify", "reuseValues"}) {
+      release_.set_option(key, setting(key) == true);
+    }
+    release_.set_option("createNamespace", setting("createNamespace") != false);
+    release_.set_option("validateOpenAPI", setting("disableOpenAPIValidation") != true);
+    release_.set_option("maxHistory", setting("historyMax"));
+    release_.set_option("description", setting("description"));
+    release_.set_option("timeout", number_at(setting("timeout")) > 0
+                                       ? seconds_json(number_at(setting("timeout")))
+                                       : Json());
+    if (const std::string program = text_at(setting("postRenderer")); !program.empty()) {
+      add_post_renderer(draft_, release_, program, strings_at(setting("postRendererArgs")));
+    }
+    for (const auto& [key, value] : map_at(spec_, "labels")) {
+      if (!contains({"chart", "name", "namespace"}, key)) {
+        release_.keys["labels"][key] = value;
+      }
+    }
+    for (const auto& need : strings_at(spec_, "needs")) {
+      const Strings parts = split(need, "/");
+      release_.depends_on.insert(
+          (parts.size() > 1 ? parts[parts.size() - 2] : release_.namespace_name) + "/" +
+          parts.back());
+    }
+  }
+
+  void list_the_rest() {
+    static const Strings carried = split(
+        "name namespace chart chartPath version values secrets set setString needs labels "
+        "installed installedTemplate condition "
+        "kubeContext wait waitForJobs atomic force cleanupOnFail recreatePods devel verify "
+        "reuseValues createNamespace "
+        "disableOpenAPIValidation historyMax description timeout postRenderer postRendererArgs "
+        "missingFileHandler valuesPathPrefix "
+        "valuesTemplate setTemplate setStringTemplate verifyTemplate inherit disableValidation "
+        "disableValidationOnInstall skipDeps skipRefresh suppressDiff",
+        " ");
+    static const Strings change_objects = {"jsonPatches",    "strategicMergePatches",
+                                           "transformers",   "dependencies",
+                                           "forceNamespace", "forceGoGetter"};
+    for (const auto& key : keys_of(map_at(spec_))) {
+      if (contains(change_objects, key)) {
+        draft_.hold(release_, "it has " + key,
+                    "write a postRenderer that does the same, or change the chart");
+      } else if (!contains(carried, key) && at(spec_, key) != false) {
+        draft_.leave(release_.origin, key + " has no counterpart");
+      }
+    }
+  }
+
+  const Request& request_;
+  Draft& draft_;
+  Release& release_;
+  const HelmfileState& state_;
+  const Json& spec_;
+};
+
+bool is_enabled(const HelmfileState& state, const Json& release) {
+  const std::string condition = text_at(release, "condition");
+  return condition.empty() || flag_at(state.content, "renderedvalues." + condition);
+}
+
+}  // namespace
+
+Result<Draft> from_helmfile(const Request& request) {
+  Draft draft;
+  const auto known = TRY(known_repositories(request));
+  const auto states = TRY(build_helmfile(request, draft));
+  const bool several = std::ranges::any_of(
+      states, [&](const auto& state) { return state.environment != states.front().environment; });
+  std::ranges::for_each(states, [&](const auto& state) { learn_secrets(state, draft); });
+  for (const auto& state : states) {
+    for (const char* key : {"hooks", "helmDefaults.args", "helmDefaults.syncArgs"}) {
+      if (!list_at(state.content, key).empty()) {
+        draft.leave(text_at(state.content, "filepath"), std::string(key) + " has no counterpart");
+      }
+    }
+    for (const auto& spec : list_at(state.content, "releases")) {
+      const std::string stated = spec.contains("namespace") ? text_at(spec, "namespace")
+                                                            : text_at(state.content, "namespace");
+      Release wanted{.namespace_name = stated.empty() ? "default" : stated,
+                     .name = text_at(spec, "name")};
+      wanted.origin = (several ? state.environment + "/" : "") + wanted.in_cluster();
+      if (!is_wanted(request, wanted.namespace_name)) {
+        continue;
+      }
+      if (!is_enabled(state, spec)) {
+        draft.warn(wanted.origin, "its condition is false, so it is left out");
+        continue;
+      }
+      wanted.cluster = add_cluster(draft, state, spec, several);
+      if (Release* release = draft.add(std::move(wanted))) {
+        Converter(request, draft, *release, state, spec).convert(known);
+      }
+    }
+  }
+  return draft;
+}
+
+}  // namespace syncer::importing

@@ -1,0 +1,142 @@
+#include "helmfile_build.hpp"
+
+#include <filesystem>
+
+#include "syncer/util/files.hpp"
+#include "syncer/util/log.hpp"
+#include "syncer/util/process.hpp"
+#include "syncer/yaml/node.hpp"
+#include "syncer/yaml/write.hpp"
+
+namespace syncer::importing {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSourceLine = "#  Source: ";
+
+Result<std::vector<HelmfileState>> build(const Request& request, const std::string& file,
+                                         const std::string& environment, bool embed) {
+  Command command{.arguments = {request.helmfile, "--environment=" + environment,
+                                "--allow-no-matching-release", "build"},
+                  .timeout = std::chrono::minutes(10)};
+  if (!file.empty()) {
+    command.arguments.push_back("--file=" + file);
+  }
+  if (embed) {
+    command.arguments.emplace_back("--embed-values");
+  }
+  command.environment["HELMFILE_UPGRADE_NOTICE_DISABLED"] = "true";
+  const Exit exit = TRY(run(command));
+  if (exit.code != 0) {
+    return fail("helmfile failed: " + shorten(trim(exit.err), 2000),
+                "run `helmfile -e " + environment + " build`, and mend what it says");
+  }
+  std::vector<HelmfileState> states;
+  const Strings parts = split("\n" + exit.out, "\n---\n" + std::string(kSourceLine));
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    const auto end = std::min(parts[i].find('\n'), parts[i].size());
+    states.push_back({.environment = environment,
+                      .directory = parent_path(real_path(parts[i].substr(0, end))),
+                      .content = TRY(yaml::load(parts[i].substr(end), "helmfile's output"))});
+  }
+  return states;
+}
+
+// Read from the text, since a file need not build in the default environment.
+Strings environments_in(const std::string& file) {
+  std::set<std::string> names;
+  for (const auto& path :
+       file.empty() ? Strings{"helmfile.yaml", "helmfile.yaml.gotmpl"} : Strings{file}) {
+    for (const auto& part : split(read_file(path).value_or(""), "\n---")) {
+      std::ranges::copy(keys_of(map_at(yaml::load(part, path).value_or(Json()), "environments")),
+                        std::inserter(names, names.end()));
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+// A directory in which relative paths lead where they do from `directory`, and that may be written.
+Result<std::string> mirror_of(const std::string& directory, const std::string& top) {
+  std::string real = "/";
+  std::string mirror = top;
+  Strings steps = split(directory.substr(1), "/");
+  steps.emplace_back();
+  for (const auto& step : steps) {
+    TRY(make_directories(mirror));
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(real, ignored)) {
+      if (entry.path().filename() != step) {
+        fs::create_symlink(entry.path(), mirror / entry.path().filename(), ignored);
+      }
+    }
+    real = join_path(real, step);
+    mirror = join_path(mirror, step);
+  }
+  return mirror;
+}
+
+}  // namespace
+
+Result<std::vector<HelmfileState>> build_helmfile(const Request& request, Draft& draft) {
+  if (request.inputs.size() > 1) {
+    return fail("`import helmfile` reads one file or directory",
+                "import each into a project of its own");
+  }
+  const std::string file = request.inputs.empty() ? "" : request.inputs.front();
+  log::warn(
+      "This runs `helmfile build`, which runs the file's hooks and the commands in its templates.");
+  Strings environments =
+      request.environments.empty() ? environments_in(file) : request.environments;
+  if (environments.empty()) {
+    const auto states = TRY(build(request, file, "default", false));
+    environments = keys_of(map_at(states.empty() ? Json() : states.back().content, "environments"));
+    if (environments.empty()) {
+      return states;
+    }
+  }
+  std::vector<HelmfileState> all;
+  for (const auto& environment : environments) {
+    const auto states = build(request, file, environment, false);
+    if (!states && (environments.size() == 1 || !request.environments.empty())) {
+      return states;
+    }
+    if (!states || states->empty()) {
+      draft.leave("environment " + environment,
+                  states ? "it has no releases" : states.error().message);
+      continue;
+    }
+    all.insert(all.end(), states->begin(), states->end());
+  }
+  return all;
+}
+
+// Embedding the whole file would fail on one missing secrets file, fetch every secret that a values
+// file refers to, and retype what helm reads otherwise. So it gets a copy with the templates alone.
+Result<Json::array_t> embed_values(const Request& request, const HelmfileState& state,
+                                   const Json& release, const Strings& templates) {
+  Json alone = {{"values", templates}};
+  for (const char* key : {"name", "namespace", "chart", "version", "labels", "kubeContext"}) {
+    alone.update(release.contains(key) ? Json{{key, at(release, key)}} : Json::object());
+  }
+  const Json environment = {
+      {"kubeContext",
+       text_at(member(at(state.content, "environments"), state.environment), "kubeContext")},
+      {"values", Json::array({Json(map_at(state.content, "renderedvalues"))})}};
+  const TempDir top = TRY(TempDir::create());
+  const std::string file =
+      TRY(mirror_of(state.directory, top.path())) + "/" + base_name(top.path()) + ".yaml";
+  TRY(write_file(file, yaml::write({{"environments", {{state.environment, environment}}}}) +
+                           "---\n" + yaml::write({{"releases", Json::array({alone})}})));
+  const auto states = TRY(build(request, file, state.environment, true));
+  Json::array_t values =
+      states.empty() || list_at(states.front().content, "releases").empty()
+          ? Json::array_t{}
+          : list_at(list_at(states.front().content, "releases").front(), "values");
+  if (values.size() != templates.size()) {
+    return fail("helmfile did not render each of " + join(templates, ", "));
+  }
+  return values;
+}
+
+}  // namespace syncer::importing

@@ -1,0 +1,98 @@
+#include "inputs.hpp"
+
+#include "syncer/util/files.hpp"
+#include "syncer/util/url.hpp"
+#include "syncer/yaml/node.hpp"
+
+namespace syncer::importing {
+namespace {
+
+std::string helm_home(const std::string& own, const std::string& xdg, const std::string& usual) {
+  if (!env(own).empty()) {
+    return env(own);
+  }
+  return (env(xdg).empty() ? env("HOME") + "/" + usual : env(xdg)) + "/helm";
+}
+
+std::string variable_or(const std::string& name, const std::string& otherwise) {
+  return env(name).empty() ? otherwise : env(name);
+}
+
+}  // namespace
+
+Result<std::string> read_input(const std::string& path) {
+  return read_file(path == "-" ? "/dev/stdin" : path);
+}
+
+Result<kube::Client> connect(const Request& request) {
+  return kube::Client(TRY(kube::operator_connection(request.settings.kube)));
+}
+
+bool is_wanted(const Request& request, const std::string& namespace_name) {
+  return request.namespaces.empty() || contains(request.namespaces, namespace_name);
+}
+
+std::string helm_index_path(const std::string& name) {
+  return variable_or("HELM_REPOSITORY_CACHE",
+                     helm_home("HELM_CACHE_HOME", "XDG_CACHE_HOME", ".cache") + "/repository") +
+         "/" + name + "-index.yaml";
+}
+
+std::string name_for(const std::string& url) {
+  const Url parts = parse_url(replace_all(url, "oci://", "https://")).value_or(Url{});
+  Strings words = split(parts.path, "/");
+  std::ranges::move(split(parts.host, "."), std::back_inserter(words));
+  for (const auto& word : words) {
+    if (!contains({"", "charts", "chart", "helm", "helm-charts", "stable", "www", "public"},
+                  word) &&
+        !consists_of(word, kDigits)) {
+      return word;
+    }
+  }
+  return "charts";
+}
+
+void add_post_renderer(Draft& draft, Release& release, const std::string& program,
+                       const Strings& arguments) {
+  release.keys["postRenderer"] = {{"command", program}, {"args", arguments}};
+  if (program.contains('/') && !program.starts_with('/')) {
+    release.keys["postRenderer"]["command"] = base_name(program);
+    draft.hold(release, "its post-renderer " + program + " was not copied",
+               "install it on PATH, or copy it into the project");
+  } else {
+    draft.warn(release.origin, "it has a post-renderer", "run syncer with --allow-exec " + program);
+  }
+}
+
+Json seconds_json(std::int64_t seconds) {
+  return format_duration(std::chrono::seconds(seconds));
+}
+
+Result<std::vector<KnownRepository>> known_repositories(const Request& request) {
+  std::vector<KnownRepository> known;
+  for (const auto& given : request.repositories) {
+    const bool has_name = given.find('=') < given.find("://");
+    const std::string url = has_name ? given.substr(given.find('=') + 1) : given;
+    if (!is_http_url(url) && !url.starts_with("oci://")) {
+      return fail("--repository " + quote(display_url(url)) + " is not a URL",
+                  "write https://HOST/PATH, oci://HOST/PATH or NAME=URL");
+    }
+    known.push_back({.name = has_name ? given.substr(0, given.find('=')) : name_for(url),
+                     .settings = {{"url", url}}});
+  }
+  const std::string path = variable_or(
+      "HELM_REPOSITORY_CONFIG",
+      helm_home("HELM_CONFIG_HOME", "XDG_CONFIG_HOME", ".config") + "/repositories.yaml");
+  const Json config = path_exists(path) ? TRY(yaml::load(TRY(read_file(path)), path)) : Json();
+  for (const auto& entry : list_at(config, "repositories")) {
+    Json settings = {{"insecureSkipTlsVerify", flag_at(entry, "insecure_skip_tls_verify")},
+                     {"passCredentials", flag_at(entry, "pass_credentials_all")}};
+    for (const char* key : {"url", "username", "password", "caFile", "certFile", "keyFile"}) {
+      settings[key] = text_at(entry, key);
+    }
+    known.push_back({.name = text_at(entry, "name"), .settings = std::move(settings)});
+  }
+  return known;
+}
+
+}  // namespace syncer::importing

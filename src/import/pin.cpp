@@ -1,0 +1,96 @@
+#include "syncer/import/sources.hpp"
+#include "syncer/plan/session.hpp"
+
+namespace syncer::importing {
+namespace {
+
+// Empty if the release is not there.
+Result<std::string> deployed_version(plan::Session& session, const manifest::ReleaseId& id) {
+  const kube::Client& client = TRY(session.clusters().link(id.cluster))->client;
+  const helm::Installed installed = helm::summarize(TRY(helm::history(client, id)));
+  if (installed.latest.number == 0 || installed.latest.is_gone()) {
+    return "";
+  }
+  return text_at(TRY(helm::read_record(client, installed.effective)), "chart.metadata.version");
+}
+
+Result<lock::Entry> pin(const lock::Resolver& resolver, const manifest::Release& release,
+                        const std::string& deployed) {
+  // Flux appends a digest to the version of a chart from a registry.
+  for (const std::string& version : {deployed, deployed.substr(0, deployed.find('+'))}) {
+    manifest::Release exact = release;
+    exact.chart.constraint = version;
+    if (version.empty() || release.chart.kind != chart::Source::Kind::repository) {
+      break;
+    }
+    if (auto found = resolver.resolve(exact, nullptr, {.download = true});
+        found && chart::pin_fits(found->pin, release.chart)) {
+      found->entry.chart.constraint = release.chart.constraint;
+      return found->entry;
+    }
+  }
+  return TRY(resolver.resolve(release, nullptr, {.download = true})).entry;
+}
+
+}  // namespace
+
+Result<std::string> pin_deployed(Draft& draft, const git::Workspace& written,
+                                 const plan::Settings& settings) {
+  auto source = plan::Session::load(written, settings);
+  if (!source) {
+    return std::unexpected(source.error().front());
+  }
+  const auto session = TRY(plan::Session::open(std::move(*source), settings));
+  lock::Resolver resolver = session->resolver();
+  resolver.secrets = [&, usual =
+                             resolver.secrets](const std::string& cluster) -> values::SecretReader {
+    return [&, read = usual(cluster)](const values::SecretRef& ref) {
+      return draft.logins.contains(ref.text) ? Result<std::string>(draft.logins.at(ref.text))
+                                             : read(ref);
+    };
+  };
+
+  std::vector<Result<std::string>> versions(draft.releases.size());
+  std::vector<Result<lock::Entry>> entries(draft.releases.size());
+  const auto declared = [&](const Release& imported) {
+    const auto* release = find_in(session->project().releases,
+                                  {imported.cluster, imported.namespace_name, imported.name});
+    return release != nullptr && release->is_present() ? release : nullptr;
+  };
+  parallel_for(entries.size(), settings.workers, [&](std::size_t i) {
+    const Release& imported = draft.releases[i];
+    if (const manifest::Release* release = declared(imported)) {
+      versions[i] = imported.deployed_version.empty() ? deployed_version(*session, release->id)
+                                                      : imported.deployed_version;
+      entries[i] = pin(resolver, *release, versions[i].value_or(""));
+    }
+  });
+
+  lock::Lock lock;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Release& imported = draft.releases[i];
+    if (declared(imported) == nullptr) {
+      continue;
+    }
+    if (!entries[i]) {
+      draft.leave(imported.origin, "it is not pinned: " + entries[i].error().message,
+                  "mend that, and run `syncer lock`");
+      continue;
+    }
+    const std::string& pinned = (lock[declared(imported)->id.text()] = *entries[i]).chart.version;
+    if (!versions[i]) {
+      draft.warn("syncer.lock",
+                 "its pins follow the manifests, not the cluster: " + versions[i].error().message,
+                 "look at `syncer plan --adopt` before you apply");
+    } else if (versions[i]->empty()) {
+      draft.warn(imported.origin, "it is not deployed, so it is pinned to " + pinned);
+    } else if (*versions[i] != pinned && !versions[i]->starts_with(pinned + "+")) {
+      draft.warn(imported.origin,
+                 *versions[i] + " is deployed, and its source allows only " + pinned,
+                 "adopting it will upgrade it");
+    }
+  }
+  return lock::to_yaml(lock);
+}
+
+}  // namespace syncer::importing

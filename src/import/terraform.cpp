@@ -1,0 +1,305 @@
+#include <algorithm>
+
+#include "inputs.hpp"
+#include "syncer/util/files.hpp"
+#include "syncer/util/url.hpp"
+#include "syncer/values/path.hpp"
+
+namespace syncer::importing {
+namespace {
+
+void collect(const Json& module, std::vector<const Json*>& resources) {
+  for (const auto& resource : list_at(module, "resources")) {
+    if (text_at(resource, "type") == "helm_release" && text_at(resource, "mode") == "managed") {
+      resources.push_back(&resource);
+    }
+  }
+  for (const auto& child : list_at(module, "child_modules")) {
+    collect(child, resources);
+  }
+}
+
+// Provider 2 has a list of one block where provider 3 has an object.
+const Json& block(const Json& value) {
+  return list_at(value).empty() ? value : value.front();
+}
+
+// `marks` mirrors a value, with `true` wherever it is sensitive.
+bool has_mark(const Json& marks) {
+  return marks == true || (marks.is_structured() && std::ranges::any_of(marks, has_mark));
+}
+
+const Json& marks_of_item(const Json& marks, std::size_t index) {
+  static const Json none;
+  if (!marks.is_array()) {
+    return marks;
+  }
+  return index < marks.size() ? marks[index] : none;
+}
+
+// `depends_on` names resources without their instance keys.
+std::string without_keys(const std::string& address) {
+  std::string plain;
+  bool inside = false;
+  for (const char c : address) {
+    inside = inside || c == '[';
+    plain += inside ? "" : std::string(1, c);
+    inside = inside && c != ']';
+  }
+  return plain;
+}
+
+// The provider hands the text to helm's --set parser.
+Json parse_set_value(const std::string& text, bool as_string) {
+  const bool is_list = text.starts_with('{') && text.ends_with('}');
+  Strings items(1);
+  for (std::size_t i = is_list ? 1 : 0; i < text.size() - (is_list ? 1 : 0); ++i) {
+    if (text[i] == ',' && is_list) {
+      items.emplace_back();
+    } else {
+      items.back() += text[i] == '\\' && i + 1 < text.size() ? text[++i] : text[i];
+    }
+  }
+  Json typed = Json::array();
+  for (const auto& item : items) {
+    typed.push_back(as_string ? Json(item) : values::type_like_set(item));
+  }
+  return is_list ? typed : typed.front();
+}
+
+class Converter {
+ public:
+  Converter(Draft& draft, Release& release, const Json& resource)
+      : draft_(draft),
+        release_(release),
+        values_(at(resource, "values")),
+        marks_(at(resource, "sensitive_values")) {}
+
+  void convert(const std::vector<KnownRepository>& known, const std::string& directory) {
+    if (has_mark(at(marks_, "chart")) || has_mark(at(marks_, "repository"))) {
+      draft_.hold(release_, "its chart or repository is sensitive");
+    } else {
+      add_chart(known, directory);
+    }
+    add_values();
+    add_sets();
+    add_options();
+  }
+
+ private:
+  [[nodiscard]] Json repository_settings(const std::string& url) const {
+    Json settings = {{"url", url}, {"passCredentials", flag_at(values_, "pass_credentials")}};
+    for (const auto& [key, theirs] : StringMap{{"username", "username"},
+                                               {"password", "password"},
+                                               {"caFile", "ca_file"},
+                                               {"certFile", "cert_file"},
+                                               {"keyFile", "key_file"}}) {
+      settings[key] = text_at(values_, "repository_" + theirs);
+    }
+    if (has_mark(at(marks_, "repository_username"))) {
+      draft_.secrets.insert(text_at(values_, "repository_username"));
+    }
+    return settings;
+  }
+
+  void add_chart(const std::vector<KnownRepository>& known, const std::string& directory) {
+    std::string chart = text_at(values_, "chart");
+    std::string repository = text_at(values_, "repository");
+    release_.deployed_version = text_at(block(at(values_, "metadata")), "version");
+    if (is_http_url(chart)) {
+      release_.keys["chart"] = chart;
+      return;
+    }
+    if (const std::string path = join_path(join_path(directory, repository), chart);
+        !repository.contains("://") && !chart.contains("://") &&
+        (path_exists(path) || chart.starts_with('.') || chart.starts_with('/'))) {
+      draft_.add_local_chart(release_, path);
+      return;
+    }
+    if (repository.empty() && chart.contains('/')) {
+      repository = chart.substr(0, chart.rfind('/'));
+      chart = base_name(chart);
+    }
+    release_.set_option("version", text_at(values_, "version").empty()
+                                       ? release_.deployed_version
+                                       : text_at(values_, "version"));
+    const auto named = std::ranges::find(known, repository, &KnownRepository::name);
+    if (repository.contains("://")) {
+      release_.keys["chart"] =
+          draft_.add_repository(name_for(repository), repository_settings(repository)) + "/" +
+          chart;
+    } else if (named != known.end()) {
+      release_.keys["chart"] = draft_.add_repository(named->name, named->settings) + "/" + chart;
+    } else {
+      draft_.hold(release_,
+                  "the repository " + quote(repository) + " of its chart " + chart + " is unknown",
+                  "import again with --repository NAME=URL");
+    }
+  }
+
+  void add_values() {
+    const auto& texts = list_at(values_, "values");
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      if (!has_mark(marks_of_item(at(marks_, "values"), i))) {
+        draft_.add_values_text(release_, text_at(texts[i]));
+        continue;
+      }
+      const std::string secret = as_dns_label(release_.name + "-values");
+      const std::string key = "values-" + std::to_string(i + 1) + ".yaml";
+      release_.values.push_back({{"secret", {{"name", secret}, {"key", key}}}});
+      draft_.warn(release_.origin,
+                  "values[" + std::to_string(i) + "] is sensitive, so it was not written",
+                  "put it under the key " + key + " of the Secret " + release_.namespace_name +
+                      "/" + secret);
+    }
+  }
+
+  void add_set(const std::string& kind, const Json& item, const Json& marks) {
+    const std::string path = text_at(item, "name");
+    const std::string type = text_at(item, "type");
+    if (kind == "set_list" && has_mark(marks)) {
+      for (std::size_t i = 0; i < list_at(item, "value").size(); ++i) {
+        draft_.add_sensitive(release_, path + "[" + std::to_string(i) + "]", "is sensitive");
+      }
+    } else if (has_mark(marks) || kind == "set_sensitive" || kind == "set_wo") {
+      draft_.add_sensitive(release_, path, "is sensitive");
+    } else if (kind == "set_list") {
+      draft_.add_set(release_, "set", path,
+                     parse_set_value("{" + join(strings_at(item, "value"), ",") + "}", false));
+    } else {
+      const std::string text = text_at(item, "value");
+      draft_.add_set(release_, "set", path,
+                     type == "literal"
+                         ? Json(text)
+                         : parse_set_value(text, type == "string" || kind == "set_string"));
+    }
+  }
+
+  void add_sets() {
+    for (const char* kind : {"set", "set_string", "set_list", "set_sensitive", "set_wo"}) {
+      const auto& items = list_at(values_, kind);
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        add_set(kind, items[i], marks_of_item(at(marks_, kind), i));
+      }
+    }
+    if (number_at(values_, "set_wo_revision") != 0 && list_at(values_, "set_wo").empty()) {
+      draft_.hold(release_, "it has write-only values (set_wo), which the state does not name",
+                  "add them under setSensitive");
+    }
+  }
+
+  void add_options() {
+    // Theirs, ours, and their default.
+    static const std::vector<std::tuple<const char*, const char*, bool>> flags = {
+        {"atomic", "atomic", false},
+        {"cleanup_on_fail", "cleanupOnFail", false},
+        {"create_namespace", "createNamespace", false},
+        {"dependency_update", "dependencyUpdate", false},
+        {"devel", "devel", false},
+        {"force_update", "force", false},
+        {"recreate_pods", "recreatePods", false},
+        {"render_subchart_notes", "renderSubchartNotes", true},
+        {"replace", "replace", false},
+        {"reuse_values", "reuseValues", false},
+        {"verify", "verify", false},
+        {"wait", "wait", true},
+        {"wait_for_jobs", "waitForJobs", false}};
+    for (const auto& [theirs, ours, usual] : flags) {
+      release_.set_option(ours,
+                          at(values_, theirs).is_boolean() ? flag_at(values_, theirs) : usual);
+    }
+    release_.set_option("hooks", !flag_at(values_, "disable_webhooks"));
+    release_.set_option("validateOpenAPI", !flag_at(values_, "disable_openapi_validation"));
+    release_.set_option("crds", flag_at(values_, "skip_crds") ? "skip" : "create");
+    release_.set_option("maxHistory", number_at(values_, "max_history"));
+    release_.set_option("timeout", number_at(values_, "timeout") > 0
+                                       ? seconds_json(number_at(values_, "timeout"))
+                                       : Json());
+    release_.set_option("description",
+                        has_mark(at(marks_, "description")) ? "" : text_at(values_, "description"));
+    if (const auto keyring =
+            flag_at(values_, "verify") ? read_file(text_at(values_, "keyring")) : fail("")) {
+      release_.keys["keyring"] =
+          project_path(draft_.add_file("keys/" + base_name(text_at(values_, "keyring")), *keyring));
+    }
+    if (const Json& renderer = block(at(values_, "postrender"));
+        has_mark(at(marks_, "postrender"))) {
+      draft_.hold(release_, "its post-renderer has sensitive arguments");
+    } else if (const std::string program = text_at(renderer, "binary_path"); !program.empty()) {
+      add_post_renderer(draft_, release_, program, strings_at(renderer, "args"));
+    }
+    for (const char* key : {"lint", "take_ownership", "upgrade_install"}) {
+      if (flag_at(values_, key)) {
+        draft_.leave(release_.origin, std::string(key) + " has no counterpart");
+      }
+    }
+  }
+
+  Draft& draft_;
+  Release& release_;
+  const Json& values_;
+  const Json& marks_;
+};
+
+// The state lists indirect dependencies too.
+void link(const std::vector<std::pair<Release*, const Json*>>& converted) {
+  for (const auto& [release, resource] : converted) {
+    Strings direct = strings_at(*resource, "depends_on");
+    const auto is_needed = [&](const Strings& list, const Json& other) {
+      return contains(list, without_keys(text_at(other, "address")));
+    };
+    const Strings all = direct;
+    for (const auto& [other, its] : converted) {
+      for (const auto& indirect :
+           is_needed(all, *its) ? strings_at(*its, "depends_on") : Strings{}) {
+        std::erase(direct, indirect);
+      }
+    }
+    for (const auto& [other, its] : converted) {
+      if (other != release && is_needed(direct, *its)) {
+        release->depends_on.insert(other->in_cluster());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Result<Draft> from_terraform(const Request& request) {
+  const std::string hint =
+      "make it with `terraform show -json > state.json`, or pipe that to `syncer import terraform "
+      "-`";
+  if (request.inputs.size() != 1) {
+    return fail("`import terraform` reads one file", hint);
+  }
+  const std::string& input = request.inputs.front();
+  const Json document = parse_json(TRY(read_input(input))).value_or(Json());
+  if (!document.contains("format_version")) {
+    return fail_at({.file = input}, "this is not the output of `terraform show -json`", hint);
+  }
+  std::vector<const Json*> resources;
+  collect(at(document, document.contains("prior_state") ? "prior_state.values.root_module"
+                                                        : "values.root_module"),
+          resources);
+
+  const auto known = TRY(known_repositories(request));
+  Draft draft;
+  std::vector<std::pair<Release*, const Json*>> converted;
+  for (const Json* resource : resources) {
+    const std::string stated = text_at(*resource, "values.namespace");
+    const std::string space = stated.empty() ? "default" : stated;
+    if (Release* release = is_wanted(request, space)
+                               ? draft.add({.namespace_name = space,
+                                            .name = text_at(*resource, "values.name"),
+                                            .origin = text_at(*resource, "address")})
+                               : nullptr) {
+      Converter(draft, *release, *resource)
+          .convert(known, input == "-" ? "." : parent_path(real_path(input)));
+      converted.emplace_back(release, resource);
+    }
+  }
+  link(converted);
+  return draft;
+}
+
+}  // namespace syncer::importing
