@@ -96,6 +96,9 @@ void Agent::run(const Pace& pace) {
 
 void Agent::sync(bool check_drift) {
   const Syncer::Begun begun = syncer_.begin({.check_drift = check_drift});
+  if (begun.planned) {  // Only now, so that it does not delay the first helm.
+    board_.show_lock(dump_pretty(lock::to_json(plan::lock_in_force(*begun.planned->session))));
+  }
   faults_ = begun.errors;
   complain("", lines_of(faults_), begun.commit.id);
   if (begun.standby || (!faults_.empty() && standby_)) {
@@ -157,7 +160,7 @@ apply::Listener Agent::listen(plan::Planned& planned, const Commit& commit) {
                {"project", planned.session->project().name},
                {"leader", leads() ? Json(kube::Lease::identity()) : Json()},
                {"suspended", suspended}};
-  board_.show_lock(dump_pretty(lock::to_json(plan::lock_in_force(*planned.session))));
+
   // A cluster's fault is logged once, and not for each of its releases.
   Strings unreadable;
   for (const auto& [cluster, observed] : planned.observed) {
@@ -175,7 +178,10 @@ apply::Listener Agent::listen(plan::Planned& planned, const Commit& commit) {
         complain(id, error ? to_string(explain(*error, id)) : "", commit.id);
       }
     };
-    log_progress(all, index);
+    // A skip recurs on every sync, and is logged with its cause below.
+    if (index < all.size() && all[index].verdict != apply::Verdict::skipped) {
+      log_progress(all, index);
+    }
     if (index < all.size()) {
       board_.show_release(plan.steps[index], all[index], index);
       log_trouble(index);

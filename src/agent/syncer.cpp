@@ -100,6 +100,12 @@ Syncer::Begun Syncer::begin(const Options& options) {
   for (;;) {
     Begun begun{.project = project_};
     const int terms = leadership_.terms();
+    plan::HeadStart head_start;
+    if (!planned_ && !failing_ && executor_.is_idle() && leadership_.leads()) {
+      for (const auto& [cluster, site] : leadership_.sites()) {
+        head_start.list(cluster, site.client);
+      }
+    }
     auto session = open(begun, options);
     failing_ = !session;
     if (!session) {
@@ -119,22 +125,24 @@ Syncer::Begun Syncer::begin(const Options& options) {
       return begun;
     }
     // A commit from before the Lease may be older than what its last holder applied.
-    if (leadership_.terms() == terms ||
-        fetch().value_or(git::Snapshot{}).commit == begun.commit.id) {
-      submit(begun, std::move(*session));
+    const bool same_term = leadership_.terms() == terms;
+    if (same_term || fetch().value_or(git::Snapshot{}).commit == begun.commit.id) {
+      plan::HeadStart none;
+      submit(begun, std::move(*session), same_term ? head_start : none);
       return begun;
     }
   }
 }
 
-void Syncer::submit(Begun& begun, std::unique_ptr<plan::Session> session) {
+void Syncer::submit(Begun& begun, std::unique_ptr<plan::Session> session,
+                    plan::HeadStart& head_start) {
   if (planned_) {
     hooks_.replaced(conclude());
   }
   collect_changes();
   leadership_.empower(*session);
   begun.planned = std::make_shared<plan::Planned>(
-      plan::plan_against_clusters(std::move(session), plan::Detail::versions));
+      plan::plan_against_clusters(std::move(session), plan::Detail::versions, head_start));
   for (const auto& [cluster, observed] : begun.planned->observed) {
     journal_.recall(observed.record.syncs);
     std::erase_if(settings_.known_drift, [&](const auto& entry) {

@@ -101,8 +101,8 @@ ExitCode import_command(Invocation& call) {
     return std::unexpected(std::move(draft.left_behind));
   }
   // The project must lead to the cluster that it was read from, whatever the current context is.
-  if (draft.clusters.empty() && !call.arguments.context.empty()) {
-    draft.clusters["default"] = {{"context", call.arguments.context}};
+  if (draft.clusters.size() <= 1 && !call.arguments.context.empty()) {
+    draft.clusters[draft.releases.front().cluster] = {{"context", call.arguments.context}};
   }
   const StringMap files = importing::project_files(draft, name);
   TRY(importing::write_new_files(directory, files));

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "syncer/git/library.hpp"
 #include "syncer/report/plan.hpp"
 #include "syncer/util/log.hpp"
 
@@ -67,6 +68,7 @@ int main(int argc, char** argv) {
   log::configure({.level = arguments.log_level,
                   .json = arguments.log_format == "json",
                   .timestamps = arguments.command == "run"});
+  git::start_library_early();
   const ExitCode code = dispatch(arguments);
   if (!code) {
     for (const auto& error : code.error().errors) {

@@ -1,5 +1,9 @@
 #include "libgit2.hpp"
 
+#include <cstdlib>
+
+#include "syncer/git/library.hpp"
+
 namespace syncer::git {
 
 void start_library() {
@@ -9,6 +13,15 @@ void start_library() {
     // libgit2 runs none of the programs that a repository's configuration can name.
     return git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
   }();
+}
+
+// As it starts, the library parses OpenSSL's default authorities, which takes longer than all else
+// before the first fetch. A fetch over HTTPS loads the system's.
+void start_library_early() {
+  const std::string given = env("SSL_CERT_FILE");
+  setenv("SSL_CERT_FILE", "/dev/null", 1);
+  start_library();
+  given.empty() ? unsetenv("SSL_CERT_FILE") : setenv("SSL_CERT_FILE", given.c_str(), 1);
 }
 
 Result<> check(int status, const std::string& doing) {

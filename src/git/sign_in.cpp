@@ -14,6 +14,9 @@ void configure_library(const Access& access) {
   const auto milliseconds = static_cast<int>(access.timeout.count());
   git_libgit2_opts(GIT_OPT_SET_SERVER_CONNECT_TIMEOUT, milliseconds);
   git_libgit2_opts(GIT_OPT_SET_SERVER_TIMEOUT, milliseconds);
+}
+
+void trust_system() {
   if (const auto system = http::system_ca_file(); path_exists(system)) {
     git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, system.c_str(), nullptr);
   }
@@ -38,6 +41,10 @@ Result<> trust_authority(const std::string& file) {
 Result<> SignIn::prepare(const Cache& cache) const {
   static std::once_flag configured;
   std::call_once(configured, configure_library, access_);
+  if (is_http_url(url_)) {
+    static std::once_flag trusted;
+    std::call_once(trusted, trust_system);
+  }
   if (!access_.ca_file.empty()) {
     TRY(trust_authority(access_.ca_file));
   }

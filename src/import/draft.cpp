@@ -13,6 +13,18 @@ namespace {
 
 constexpr std::string_view kLabelCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-";
 
+// Returns what stood before the "@" of a web address, and takes it out.
+std::string take_login(std::string& url) {
+  const auto host = url.find("://") + 3;
+  const auto at_sign = is_http_url(url) ? url.rfind('@', url.find('/', host)) : std::string::npos;
+  if (at_sign == std::string::npos) {
+    return "";
+  }
+  std::string login = url.substr(host, at_sign - host);
+  url.erase(host, at_sign + 1 - host);
+  return login;
+}
+
 void note(Errors& list, const std::string& origin, const std::string& what,
           const std::string& hint) {
   if (Error line{.message = origin + ": " + what, .hint = hint};
@@ -79,10 +91,13 @@ std::string Draft::new_variable(const std::string& words) {
 
 std::string Draft::add_repository(const std::string& name, Json settings) {
   std::string url(trim_end(text_at(settings, "url"), "/"));
-  if (const auto parts = parse_url(url); parts && !parts->user.empty()) {
-    settings.update({{"username", parts->user}, {"password", parts->password}});
-    const auto host = url.find("://") + 3;
-    url.erase(host, url.find('@', host) + 1 - host);
+  if (const std::string login = take_login(url); !login.empty()) {
+    const auto colon = std::min(login.find(':'), login.size());
+    settings.update({{"username", login.substr(0, colon)},
+                     {"password", login.substr(std::min(colon + 1, login.size()))}});
+    if (colon == login.size()) {
+      secrets.insert(login);  // A user with no password is a token.
+    }
   }
   settings["url"] = url;
   std::erase_if(settings.get_ref<Json::object_t&>(), [](const auto& entry) {
@@ -110,6 +125,14 @@ std::string Draft::add_repository(const std::string& name, Json settings) {
   }
   repositories[chosen] = std::move(settings);
   return chosen;
+}
+
+std::string Draft::without_login(Release& release, std::string url) {
+  if (!take_login(url).empty()) {
+    hold(release, "the login in " + display_url(url) + " was not written",
+         "give it under `repositories`, or for git with --git-token-file");
+  }
+  return url;
 }
 
 std::string Draft::add_file(const std::string& path, const std::string& content) {

@@ -50,8 +50,10 @@ class Converter {
                     "write a postRenderer that does the same, or set it in the values");
       }
     }
-    for (const char* key : {"serviceAccountName", "chart.spec.verify", "test.filters",
-                            "install.disableSchemaValidation", "upgrade.disableSchemaValidation"}) {
+    for (const char* key :
+         {"serviceAccountName", "chart.spec.verify", "test.filters", "test.ignoreFailures",
+          "uninstall.deletionPropagation", "uninstall.disableHooks",
+          "install.disableSchemaValidation", "upgrade.disableSchemaValidation"}) {
       if (!at(spec_, key).empty() && at(spec_, key) != false) {
         draft_.leave(release_.origin, std::string(key) + " has no counterpart");
       }
@@ -143,7 +145,7 @@ class Converter {
     } else {
       const std::string branch = text_or(spec, "ref.tag", text_or(spec, "ref.branch", "master"));
       release_.keys["chart"] = {
-          {"git", at(spec, "url")},
+          {"git", draft_.without_login(release_, text_at(spec, "url"))},
           {"ref", text_or(spec, "ref.commit", text_or(spec, "ref.name", branch))},
           {"path", join_path("", text_at(chart, "chart"))}};
       if (!at(spec, "ref.semver").is_null() || spec.contains("include")) {
@@ -177,6 +179,9 @@ class Converter {
         entry.update(flag_at(from, "optional") ? Json{{"optional", true}} : Json::object());
       } else if (is_secret) {
         release_.keys["setSensitive"][target] = {{"secret", object}};
+        if (flag_at(from, "optional")) {
+          draft_.leave(release_.origin, target + " cannot be optional");
+        }
       } else {
         draft_.hold(release_, target + " comes from the ConfigMap " + text_at(from, "name"),
                     "write the value under `set`");
@@ -207,7 +212,12 @@ class Converter {
     release_.set_option("replace", flag_at(spec_, "install.replace"));
     release_.set_option("wait", !either("disableWait"));
     release_.set_option("waitForJobs", !either("disableWait") && !either("disableWaitForJobs"));
-    release_.set_option("hooks", !either("disableHooks"));
+    release_.set_option("hooks", !flag_at(spec_, "upgrade.disableHooks"));
+    if (flag_at(spec_, "install.disableHooks") != flag_at(spec_, "upgrade.disableHooks")) {
+      draft_.leave(
+          release_.origin,
+          "hooks are on or off for install and upgrade alike, so they follow upgrade.disableHooks");
+    }
     release_.set_option("validateOpenAPI", !either("disableOpenAPIValidation"));
     release_.set_option("atomic", remediate.is_boolean() ? remediate == true : retries != 0);
     release_.set_option("retries", std::max<std::int64_t>(retries, 0));
@@ -275,6 +285,9 @@ void add_release(Draft& draft, const FluxObject& found, const FluxObjects& objec
     }
     for (const auto& gap : found.gaps) {
       draft.hold(*release, gap, kFromCluster);
+    }
+    for (const auto& loss : found.losses) {
+      draft.leave(found.origin, loss);
     }
     Converter(draft, *release, found.object, objects).convert();
   }

@@ -6,6 +6,7 @@
 #include "syncer/kube/discovery.hpp"
 #include "syncer/util/files.hpp"
 #include "syncer/yaml/node.hpp"
+#include "syncer/yaml/scalar.hpp"
 
 namespace syncer::importing {
 namespace {
@@ -84,18 +85,21 @@ void substitute(Json& value, const StringMap& variables, std::set<std::string>& 
       continue;
     }
     const std::string inside = text.substr(start + 2, end - start - 2);
-    const std::string name = inside.substr(0, inside.find(':'));
-    const bool has_default = inside.contains(":=") || inside.contains(":-");
+    const std::string name = inside.substr(0, inside.find_first_of(":="));
+    const bool has_default = inside.contains('=') || inside.contains(":-");
     if (!variables.contains(name)) {
       open.insert(name);
     }
-    std::string filled = has_default ? inside.substr(name.size() + 2) : "${" + inside + "}";
+    std::string filled = has_default
+                             ? inside.substr(name.size() + (inside[name.size()] == ':' ? 2 : 1))
+                             : "${" + inside + "}";
     filled = variables.contains(name) ? variables.at(name) : filled;
     text.replace(start, end + 1 - start, filled);
     start += filled.size();
   }
-  if (value.is_string()) {
-    value = text;
+  // Flux fills in the YAML text, so what results is typed anew.
+  if (value.is_string() && value != text) {
+    value = yaml::type_plain_scalar(text);
   }
 }
 
@@ -106,6 +110,9 @@ class Overlays {
     for (const auto& [file, content] : documents) {
       if (base_name(file).starts_with("kustomization.y")) {
         plain_[parent_path(real_path(file))] = &content;
+        for (const auto& used : strings_at(content, "resources")) {
+          users_.emplace(join_path(parent_path(real_path(file)), used), &content);
+        }
       } else if (text_at(content, "kind") == "Kustomization" &&
                  is_flux(text_at(content, "apiVersion"))) {
         flux_.emplace("/" + join_path("", text_at(content, "spec.path")), &content);
@@ -118,7 +125,8 @@ class Overlays {
     bool substituted = false;
     for (std::string directory = parent_path(real_path(file)); directory.size() > 1;
          directory = parent_path(directory)) {
-      if (const Json* plain = value_in(plain_, directory); plain != nullptr && space.empty()) {
+      if (const Json* plain = value_in(plain_, directory);
+          plain != nullptr && !substituted && plain->contains("namespace")) {
         space = text_at(*plain, "namespace");
       }
       for (const auto& [path, flux] : flux_) {
@@ -130,12 +138,27 @@ class Overlays {
           space =
               text_at(spec, "targetNamespace").empty() ? space : text_at(spec, "targetNamespace");
           apply_variables(at(spec, "postBuild"), found);
+          if (!list_at(spec, "dependsOn").empty()) {
+            found.losses.emplace_back(
+                "the dependsOn of its Flux Kustomization was not carried over");
+          }
         }
         note_patches(spec, "the Flux Kustomization " + text_at(*flux, "metadata.name"), found);
       }
       if (const Json* plain = value_in(plain_, directory)) {
         note_patches(*plain, "a kustomization.yaml", found);
       }
+      for (auto [user, end] = users_.equal_range(directory); user != end; ++user) {
+        note_patches(*user->second, "an overlay", found);
+      }
+    }
+    std::set<std::string> open;
+    if (Json copy = found.object; !substituted) {
+      substitute(copy, {}, open);
+    }
+    if (!open.empty()) {
+      found.losses.push_back("if Flux fills in " + join({open.begin(), open.end()}, ", ") +
+                             ", that was not done here");
     }
     found.object["metadata"]["namespace"] = space.empty() ? "default" : space;
   }
@@ -153,13 +176,24 @@ class Overlays {
   }
 
   static void note_patches(const Json& holder, const std::string& who, FluxObject& found) {
-    if (text_at(found.object, "kind") == "HelmRelease" &&
-        dump(at(holder, "patches")).contains("HelmRelease")) {
-      found.gaps.push_back(who + " patches HelmReleases");
+    for (const auto& patch : list_at(holder, "patches")) {
+      if (text_at(found.object, "kind") != "HelmRelease" || !dump(patch).contains("HelmRelease")) {
+        continue;
+      }
+      const std::string text = lower(text_at(patch, "patch"));
+      const bool changes_objects =
+          text.empty() ||
+          std::ranges::any_of(std::array{"values", "chart", "postrenderers", "commonmetadata",
+                                         "namespace", "releasename"},
+                              [&](const char* key) { return text.contains(key); });
+      (changes_objects ? found.gaps : found.losses)
+          .push_back(who + (changes_objects ? " patches HelmReleases"
+                                            : " patches the options of HelmReleases"));
     }
   }
 
   std::map<std::string, const Json*> plain_;
+  std::multimap<std::string, const Json*> users_;  ///< By the directory that they take in.
   std::multimap<std::string, const Json*> flux_;
 };
 

@@ -10,6 +10,8 @@ struct FluxObject {
   std::string origin;
   /// What kustomize or Flux would still do to it, and was not done.
   Strings gaps;
+  /// The same, where that changes none of the release's objects.
+  Strings losses;
 };
 
 /// By "KIND/NAMESPACE/NAME".

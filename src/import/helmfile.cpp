@@ -26,6 +26,19 @@ const Json& environment_of(const HelmfileState& state) {
   return member(at(state.content, "environments"), state.environment);
 }
 
+bool fetches_secrets(const std::string& text) {
+  return text.contains("fetchSecretValue") || text.contains("expandSecretRefs");
+}
+
+// Then any value that the file itself states may be a secret.
+bool state_fetches_secrets(const HelmfileState& state) {
+  Strings files = strings_at(state.content, "bases");
+  files.push_back(base_name(text_at(state.content, "filepath")));
+  return std::ranges::any_of(files, [&](const auto& file) {
+    return fetches_secrets(read_file(join_path(state.directory, file)).value_or(""));
+  });
+}
+
 // An environment's secrets, and what its values fetch with ref+, can end up in any value.
 void learn_secrets(const HelmfileState& state, Draft& draft) {
   const auto learn = [&](const Json& written, bool all) {
@@ -44,7 +57,12 @@ void learn_secrets(const HelmfileState& state, Draft& draft) {
       learn(entry.is_object() ? entry : Json::object(), all);
       for (const auto& file :
            entry.is_string() ? matching_files(state.directory, text_at(entry)) : Strings{}) {
-        learn(yaml::load(read_file(file).value_or(""), file).value_or(Json()), all);
+        const std::string text = read_file(file).value_or("");
+        // A template does not tell which of its values it fetches.
+        if (file.ends_with(".gotmpl") && (all || text.contains("ref+") || fetches_secrets(text))) {
+          learn(at(state.content, "renderedvalues"), true);
+        }
+        learn(yaml::load(text, file).value_or(Json()), all);
       }
     }
   }
@@ -91,9 +109,15 @@ class Converter {
       return;
     }
     add_chart(known);
-    add_values();
+    if (state_fetches_secrets(state_)) {
+      draft_.hold(release_,
+                  "its helmfile calls fetchSecretValue, so none of its values was written",
+                  "write them by hand, with the secrets under setSensitive");
+    } else {
+      add_values();
+      add_sets();
+    }
     add_secrets();
-    add_sets();
     add_options();
     list_the_rest();
   }
@@ -115,7 +139,7 @@ class Converter {
     } else if (chart.starts_with("oci://")) {
       release_.keys["chart"] = chart;
     } else if (is_http_url(chart)) {
-      release_.keys["chart"] = chart;
+      release_.keys["chart"] = draft_.without_login(release_, chart);
       return;
     } else if (const std::string path = join_path(state_.directory, chart); path_exists(path)) {
       draft_.add_local_chart(release_, path);
@@ -160,7 +184,8 @@ class Converter {
                                     : text_at(state_.content, "missingFileHandler");
     if (files.empty() && (handler.empty() || handler == "Error")) {
       draft_.hold(release_, "its " + what + " file " + display_url(entry) + " is missing",
-                  "copy it into the project, and list it under `values`");
+                  std::string("copy it into the project, and list it under `values`") +
+                      (what == "secrets" ? " as {sops: FILE}" : ""));
     }
     return files;
   }
@@ -171,8 +196,7 @@ class Converter {
       draft_.hold(release_, text.error().message);
     } else if (!file.ends_with(".gotmpl")) {
       draft_.add_values_text(release_, *text, relative_name(file));
-    } else if (text->contains("ref+") || text->contains("fetchSecretValue") ||
-               text->contains("expandSecretRefs")) {
+    } else if (text->contains("ref+") || fetches_secrets(*text)) {
       draft_.hold(release_, "the template " + base_name(file) + " fetches secrets",
                   "write its values by hand, with the secrets under setSensitive");
     } else if (const auto rendered =
@@ -197,7 +221,7 @@ class Converter {
       if (entry.is_object()) {
         draft_.add_values(release_, entry);
       } else if (is_http_url(text_at(entry)) && !text_at(entry).ends_with(".gotmpl")) {
-        release_.values.push_back({{"url", entry}});
+        release_.values.push_back({{"url", draft_.without_login(release_, text_at(entry))}});
       } else {
         std::ranges::for_each(files_for(text_at(entry), "values"),
                               [&](const auto& file) { add_values_file(file); });
@@ -237,8 +261,10 @@ class Converter {
           Json list = Json::array();
           std::ranges::transform(strings_at(item, "values"), std::back_inserter(list), typed);
           draft_.add_set(release_, "set", path, list);
-        } else if (!item.contains("file")) {
+        } else if (!text_at(item, "value").empty()) {
           draft_.add_set(release_, kind, path, typed(text_at(item, "value")));
+        } else if (!item.contains("file")) {
+          continue;  // helmfile passes no empty value on.
         } else if (const auto text =
                        read_file(join_path(state_.directory, text_at(item, "file")))) {
           release_.keys["setFile"][path] =
@@ -257,6 +283,7 @@ class Converter {
     }
     release_.set_option("createNamespace", setting("createNamespace") != false);
     release_.set_option("validateOpenAPI", setting("disableOpenAPIValidation") != true);
+    release_.set_option("crds", setting("skipCRDs") == true ? "skip" : "create");
     release_.set_option("maxHistory", setting("historyMax"));
     release_.set_option("description", setting("description"));
     release_.set_option("timeout", number_at(setting("timeout")) > 0
@@ -287,7 +314,7 @@ class Converter {
         "disableOpenAPIValidation historyMax description timeout postRenderer postRendererArgs "
         "missingFileHandler valuesPathPrefix "
         "valuesTemplate setTemplate setStringTemplate verifyTemplate inherit disableValidation "
-        "disableValidationOnInstall skipDeps skipRefresh suppressDiff",
+        "disableValidationOnInstall skipDeps skipRefresh suppressDiff skipCRDs",
         " ");
     static const Strings change_objects = {"jsonPatches",    "strategicMergePatches",
                                            "transformers",   "dependencies",
@@ -324,8 +351,11 @@ Result<Draft> from_helmfile(const Request& request) {
       states, [&](const auto& state) { return state.environment != states.front().environment; });
   std::ranges::for_each(states, [&](const auto& state) { learn_secrets(state, draft); });
   for (const auto& state : states) {
-    for (const char* key : {"hooks", "helmDefaults.args", "helmDefaults.syncArgs"}) {
-      if (!list_at(state.content, key).empty()) {
+    for (const char* key :
+         {"hooks", "helmDefaults.args", "helmDefaults.syncArgs",
+          "helmDefaults.skipSchemaValidation", "helmDefaults.takeOwnership", "helmDefaults.cascade",
+          "helmDefaults.keyring", "helmDefaults.enableDNS"}) {
+      if (const Json& value = at(state.content, key); !value.empty() && value != false) {
         draft.leave(text_at(state.content, "filepath"), std::string(key) + " has no counterpart");
       }
     }

@@ -81,6 +81,9 @@ class Converter {
     } else {
       add_chart(known, directory);
     }
+    for (const auto& item : list_at(values_, "set_sensitive")) {
+      draft_.secrets.insert(text_at(item, "value"));
+    }
     add_values();
     add_sets();
     add_options();
@@ -107,7 +110,7 @@ class Converter {
     std::string repository = text_at(values_, "repository");
     release_.deployed_version = text_at(block(at(values_, "metadata")), "version");
     if (is_http_url(chart)) {
-      release_.keys["chart"] = chart;
+      release_.keys["chart"] = draft_.without_login(release_, chart);
       return;
     }
     if (const std::string path = join_path(join_path(directory, repository), chart);
@@ -124,7 +127,7 @@ class Converter {
                                        ? release_.deployed_version
                                        : text_at(values_, "version"));
     const auto named = std::ranges::find(known, repository, &KnownRepository::name);
-    if (repository.contains("://")) {
+    if (is_http_url(repository) || repository.starts_with("oci://")) {
       release_.keys["chart"] =
           draft_.add_repository(name_for(repository), repository_settings(repository)) + "/" +
           chart;
@@ -132,7 +135,8 @@ class Converter {
       release_.keys["chart"] = draft_.add_repository(named->name, named->settings) + "/" + chart;
     } else {
       draft_.hold(release_,
-                  "the repository " + quote(repository) + " of its chart " + chart + " is unknown",
+                  "the repository " + quote(display_url(repository)) + " of its chart " + chart +
+                      " is unknown",
                   "import again with --repository NAME=URL");
     }
   }
@@ -168,6 +172,11 @@ class Converter {
                      parse_set_value("{" + join(strings_at(item, "value"), ",") + "}", false));
     } else {
       const std::string text = text_at(item, "value");
+      if (type != "literal" && !text.starts_with('{') &&
+          replace_all(text, "\\,", "").contains(',')) {
+        draft_.hold(release_, "the value of " + path +
+                                  " has a comma, which helm reads as the start of another key");
+      }
       draft_.add_set(release_, "set", path,
                      type == "literal"
                          ? Json(text)
@@ -208,6 +217,9 @@ class Converter {
       release_.set_option(ours,
                           at(values_, theirs).is_boolean() ? flag_at(values_, theirs) : usual);
     }
+    if (flag_at(values_, "reset_values")) {
+      release_.set_option("reuseValues", false);
+    }
     release_.set_option("hooks", !flag_at(values_, "disable_webhooks"));
     release_.set_option("validateOpenAPI", !flag_at(values_, "disable_openapi_validation"));
     release_.set_option("crds", flag_at(values_, "skip_crds") ? "skip" : "create");
@@ -221,6 +233,9 @@ class Converter {
             flag_at(values_, "verify") ? read_file(text_at(values_, "keyring")) : fail("")) {
       release_.keys["keyring"] =
           project_path(draft_.add_file("keys/" + base_name(text_at(values_, "keyring")), *keyring));
+    } else if (flag_at(values_, "verify")) {
+      draft_.leave(release_.origin, "its keyring cannot be read",
+                   "copy it into the project, and name it as `keyring`");
     }
     if (const Json& renderer = block(at(values_, "postrender"));
         has_mark(at(marks_, "postrender"))) {

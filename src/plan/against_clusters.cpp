@@ -4,7 +4,7 @@
 #include "comparison.hpp"
 #include "drift_pass.hpp"
 #include "live_crds.hpp"
-#include "syncer/plan/planner.hpp"
+#include "syncer/plan/head_start.hpp"
 
 namespace syncer::plan {
 namespace {
@@ -197,9 +197,15 @@ Result<Planned> plan_against_clusters(Session::Source source, const Settings& se
 }
 
 Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail) {
+  HeadStart none;
+  return plan_against_clusters(std::move(opened), detail, none);
+}
+
+Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail,
+                              HeadStart& head_start) {
   Planned planned{.session = std::move(opened)};
   Session& session = *planned.session;
-  auto observing = std::async(std::launch::async, [&] { return observe(session); });
+  auto observing = std::async(std::launch::async, [&] { return observe(session, head_start); });
   const DesiredReleases& desired = session.desired();
   planned.observed = observing.get();
   for (auto& [cluster, observed] : planned.observed) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "syncer/plan/flux.hpp"
-#include "syncer/plan/observed.hpp"
+#include "syncer/plan/head_start.hpp"
 #include "syncer/plan/render.hpp"
 
 namespace syncer::plan {
@@ -88,7 +88,8 @@ void ask_about_flux(const Session& session, const kube::Client& client, const st
   }
 }
 
-Result<Observed> observe_cluster(Session& session, const std::string& cluster) {
+Result<Observed> observe_cluster(Session& session, const std::string& cluster,
+                                 HeadStart& head_start) {
   const manifest::Project& project = session.project();
   const kube::Client& client = TRY(session.clusters().link(cluster))->client;
   const state::Owner us{.project = project.name, .cluster = cluster};
@@ -98,8 +99,12 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster) {
   observed.record = TRY(explain(state::read_record(client, session.place(cluster)), context));
   observed.suspensions =
       TRY(explain(state::read_suspensions(client, session.place(cluster)), context));
-  observed.inventory = TRY(explain(
-      helm::take_inventory(client, namespaces_of(session, cluster, observed.record)), context));
+  auto listed = head_start.take(cluster, client);
+  observed.inventory =
+      listed ? std::move(*listed)
+             : TRY(explain(
+                   helm::take_inventory(client, namespaces_of(session, cluster, observed.record)),
+                   context));
 
   if (!holds_lease && std::ranges::any_of(observed.inventory.releases, [](const auto& entry) {
         return entry.second.latest.is_unfinished();
@@ -130,14 +135,14 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster) {
 
 }  // namespace
 
-Observations observe(Session& session) {
+Observations observe(Session& session, HeadStart& head_start) {
   const Strings& names = session.selection().clusters;
   Observations all;
   for (const auto& name : names) {
     all.try_emplace(name);
   }
   parallel_for(names.size(), static_cast<int>(names.size()), [&](std::size_t index) {
-    auto seen = observe_cluster(session, names[index]);
+    auto seen = observe_cluster(session, names[index], head_start);
     all.at(names[index]) = seen ? std::move(*seen) : Observed{.error = seen.error()};
   });
   // Two entries of this run may be one server, and must not both install one release there.

@@ -1,5 +1,6 @@
 #include "syncer/plan/session.hpp"
 
+#include <future>
 #include <ranges>
 
 namespace syncer::plan {
@@ -24,8 +25,9 @@ git::Remotes Settings::remotes() const {
 
 std::expected<Session::Source, Errors> Session::load(const git::Workspace& workspace,
                                                      const Settings& settings) {
+  auto reading = std::async(std::launch::async, [&] { return lock::read(workspace); });
   auto project = manifest::load(workspace, settings.load);
-  auto lock = lock::read(workspace);
+  auto lock = reading.get();
   if (project && lock) {
     return Source{.project = std::move(*project), .lock = std::move(*lock)};
   }

@@ -38,7 +38,7 @@ class Import : public BothHelms {
   }
 
   [[nodiscard]] bool is_written(const std::string& text) const {
-    return attempt({"grep", "-rF", text, "."}).code == 0;
+    return attempt({"grep", "-rF", "--", text, "."}).code == 0;
   }
 
   ChartServer charts{*this};
@@ -215,7 +215,7 @@ class ImportOffline : public testing::Test, public Sandbox {
     return from_yaml(read("releases/" + id + ".yaml"));
   }
   [[nodiscard]] bool is_written(const std::string& text) const {
-    return attempt({"grep", "-rF", text, "."}).code == 0;
+    return attempt({"grep", "-rF", "--", text, "."}).code == 0;
   }
 };
 
@@ -247,6 +247,45 @@ releases:
   EXPECT_THAT(keys_of(map_at(manifest("shop/web"), "overrides.staging.setSensitive")),
               ElementsAre("db.key", "url"));
   output({"validate"});
+}
+
+TEST_F(ImportOffline, SecretsThatTemplatesFetchAndLoginsInUrlsStayOut) {
+  write("../old/env.yaml.gotmpl", R"(db: {{ "ref+echo://FIRST-SECRET" }})");
+  write("../old/helmfile.yaml.gotmpl", R"(environments: {default: {values: [env.yaml.gotmpl]}}
+---
+repositories: [{name: acme, url: 'https://SECOND-SECRET@charts.invalid'}]
+releases:
+  - {name: web, chart: acme/web, values: [{conn: {{ .Values.db }} }], set: [{name: pw, value: {{ fetchSecretValue "ref+echo://THIRD-SECRET" }} }]}
+)");
+  output({"import", "helmfile", "../old/helmfile.yaml.gotmpl", "--offline"}, 1);
+  EXPECT_FALSE(is_written("-SECRET"));
+  EXPECT_TRUE(flag_at(manifest("default/web"), "suspend"));
+}
+
+TEST_F(ImportOffline, FluxFilesFollowOverlaysAndVariablesOrSaySo) {
+  const auto declare = [&](const std::string& directory, const std::string& values) {
+    write(
+        "../old/" + directory + "/all.yaml",
+        "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: r, "
+        "namespace: old}, spec: {url: 'https://charts.invalid'}}\n---\n"
+        "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, "
+        "namespace: old}, "
+        "spec: {chart: {spec: {chart: web, sourceRef: {kind: HelmRepository, name: r}}}, values: " +
+            values + "}}");
+    write("../old/" + directory + "/kustomization.yaml", "namespace: " + directory);
+  };
+  declare("base", "{}");
+  write("../old/prod/kustomization.yaml",
+        "{resources: [../base], patches: [{target: {kind: HelmRelease}, patch: 'spec: {values: "
+        "{replicas: 5}}'}]}");
+  declare("filled", "{count: '${N}', switch: '${ON:=false}'}");
+  write("../old/ks.yaml",
+        "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: k}, "
+        "spec: {path: ./filled, postBuild: {substitute: {'N': '3'}}}}");
+  declare("open", "{host: 'app.${DOMAIN}'}");
+  EXPECT_THAT(output({"import", "flux", "../old", "--offline"}, 1), HasSubstr("DOMAIN"));
+  EXPECT_TRUE(flag_at(manifest("base/web"), "suspend"));
+  EXPECT_EQ(read("values/filled/web.yaml"), "count: 3\nswitch: false\n");
 }
 
 TEST_F(ImportOffline, FluxFilesGetTheirNamespacesNamesAndDefaults) {
@@ -299,7 +338,9 @@ TEST_F(ImportOffline, TerraformsSensitiveMarksAreObeyedAndBadInputWritesNothing)
     {address: helm_release.odd, mode: managed, type: helm_release, values: {name: ../odd, chart: x}}]}}})")));
   EXPECT_THAT(output({"import", "terraform", "../state.json", "--offline"}, 1),
               AllOf(HasSubstr("values[1] is sensitive"), HasSubstr("not a valid")));
-  EXPECT_FALSE(is_written("-secret"));
+  for (const char* secret : {"first-secret", "second-secret", "third-secret"}) {
+    EXPECT_FALSE(is_written(secret)) << secret;
+  }
   EXPECT_EQ(text_at(manifest("default/web"), "set.d"), "shown");
   output({"validate"});
 }

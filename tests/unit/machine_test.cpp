@@ -44,7 +44,11 @@ TEST(Paths, AreJoinedAsTheStandardLibraryJoinsThem) {
   for (int round = 0; round < 5000; ++round) {
     const std::string directory = any_path();
     const std::string path = any_path();
-    const std::string normal = (std::filesystem::path(directory) / path).lexically_normal();
+    // The library keeps a root of several slashes, which Linux reads as one.
+    std::string normal = (std::filesystem::path(directory) / path).lexically_normal();
+    while (normal.starts_with("//")) {
+      normal.erase(0, 1);
+    }
     const std::string trimmed(trim_end(normal == "." ? "" : normal, "/"));
     EXPECT_EQ(join_path(directory, path),
               trimmed.empty() && normal.starts_with('/') ? "/" : trimmed)

@@ -57,6 +57,7 @@ class Draft {
   void add_sensitive(Release& release, const std::string& path, const std::string& why);
   /// Takes a chart directory or archive on this machine into the project.
   void add_local_chart(Release& release, const std::string& path);
+  [[nodiscard]] std::string without_login(Release& release, std::string url);
   /// Returns its path, which is `path` unless another file has that.
   std::string add_file(const std::string& path, const std::string& content);
 

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <future>
+
+#include "syncer/plan/planner.hpp"
+
+namespace syncer::plan {
+
+/// Lists the releases of clusters that are already known, while the next commit is still being
+/// fetched and loaded. Nothing may be at work on them, from before it starts until it is used.
+class HeadStart {
+ public:
+  void list(const std::string& cluster, const kube::Client& client);
+
+  /// Nothing unless the list is fresh, complete, and of this very server. Threads may each take
+  /// another cluster's.
+  [[nodiscard]] std::optional<helm::Inventory> take(const std::string& cluster,
+                                                    const kube::Client& client);
+
+ private:
+  struct Listing {
+    kube::Connection connection;
+    std::future<Result<std::optional<helm::Inventory>>> inventory;
+  };
+
+  Clock::time_point began_ = Clock::now();
+  std::map<std::string, Listing> listings_;
+};
+
+/// Reads the selected clusters, in parallel.
+[[nodiscard]] Observations observe(Session& session, HeadStart& head_start);
+[[nodiscard]] Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail,
+                                            HeadStart& head_start);
+
+}  // namespace syncer::plan
