@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "syncer/util/encoding.hpp"
+#include "syncer/util/files.hpp"
 #include "syncer/util/json.hpp"
 #include "syncer/yaml/events.hpp"
 
@@ -135,16 +136,31 @@ class JsonEvents final : public Json::json_sax_t {
   IndexReader& reader_;
 };
 
-}  // namespace
-
-Result<Index> read_index(const std::string& path, const std::string& shown_name,
-                         const std::set<std::string>& wanted) {
-  if (std::ifstream file(path); (file >> std::ws).peek() == '{') {
-    IndexReader reader(wanted);
-    if (JsonEvents events(reader); Json::sax_parse(file, &events)) {
-      return reader.finish(shown_name);
+// In the layout that helm writes, indentation alone tells where a chart's versions end. Leaving
+// out those of other charts is many times faster than parsing them.
+bool copy_wanted(const std::string& from, const std::string& to,
+                 const std::set<std::string>& wanted) {
+  std::ifstream in(from);
+  std::ofstream out(to);
+  bool in_entries = false;
+  bool skipping = false;
+  for (std::string line; std::getline(in, line);) {
+    if (skipping && (line.empty() || line.starts_with("   ") || line.starts_with("  - "))) {
+      continue;
     }
+    in_entries = line.starts_with(' ') ? in_entries : line == "entries:";
+    const std::string name = in_entries && line.starts_with("  ") && line.ends_with(':')
+                                 ? line.substr(2, line.size() - 3)
+                                 : "";
+    skipping =
+        consists_of(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") && !wanted.contains(name);
+    out << line << (skipping ? " []\n" : "\n");
   }
+  return in.eof() && out.flush().good();
+}
+
+Result<Index> read_yaml_index(const std::string& path, const std::string& shown_name,
+                              const std::set<std::string>& wanted, bool is_whole) {
   IndexReader reader(wanted);
   StringMap anchors;
   const auto read = yaml::read_file_events(path, shown_name, [&](const yaml::Event& event) {
@@ -154,6 +170,9 @@ Result<Index> read_index(const std::string& path, const std::string& shown_name,
         anchors[std::string(event.anchor)] = event.text;
       }
     } else if (event.type == Type::alias) {
+      if (!is_whole) {
+        return Result<>(fail("its anchor may have been left out"));
+      }
       reader.scalar(value_in(anchors, std::string(event.text)));
     } else if (event.type == Type::end) {
       reader.close();
@@ -167,6 +186,25 @@ Result<Index> read_index(const std::string& path, const std::string& shown_name,
                 "check that the URL is that of a chart repository");
   }
   return reader.finish(shown_name);
+}
+
+}  // namespace
+
+Result<Index> read_index(const std::string& path, const std::string& shown_name,
+                         const std::set<std::string>& wanted) {
+  if (std::ifstream file(path); (file >> std::ws).peek() == '{') {
+    IndexReader reader(wanted);
+    if (JsonEvents events(reader); Json::sax_parse(file, &events)) {
+      return reader.finish(shown_name);
+    }
+  } else if (const auto scratch = TempDir::create();
+             scratch && copy_wanted(path, scratch->path() + "/index", wanted)) {
+    if (auto index =
+            read_yaml_index(scratch->path() + "/index", shown_name, wanted, /*is_whole=*/false)) {
+      return index;
+    }
+  }
+  return read_yaml_index(path, shown_name, wanted, /*is_whole=*/true);
 }
 
 }  // namespace syncer::chart

@@ -81,6 +81,22 @@ TEST(Directory, HonoursHelmignoreAndPacksReproducibly) {
   EXPECT_EQ(chart::unpack(must(chart::pack(files, "app"))), files);
 }
 
+TEST(Index, SkippingOtherChartsLosesNothing) {
+  const Sandbox sandbox;
+  const std::string other =
+      "  other:\n  - description: |\n      api:\n\n      text\n    version: &v 1.0.0\n";
+  for (const std::string version : {"1.0.0", "*v"}) {
+    sandbox.write("index", "entries:\n" + other + "  api:\n  - version: " + version +
+                               "\n  last:\n  - {version: 2.0.0}\ngenerated: now\n");
+    const auto index = must(chart::read_index(sandbox.path("index"), "index", {"api"}));
+    EXPECT_THAT(index.names, ElementsAre("other", "api", "last"));
+    EXPECT_EQ(index.wanted.at("api").at(0).version, "1.0.0");
+  }
+  sandbox.write("index", "entries:\n" + other + "  api:\n  - version: @\n");
+  EXPECT_THAT(error_of(chart::read_index(sandbox.path("index"), "index", {"api"})),
+              HasSubstr("index:9:"));
+}
+
 TEST(Contents, CrdsOfADisabledSubchartAreLeftOut) {
   const chart::Files files = {
       {"Chart.yaml", "dependencies: [{name: sub, alias: db, condition: db.enabled}]"},

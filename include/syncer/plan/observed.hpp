@@ -31,9 +31,4 @@ struct Observed {
 /// By cluster entry.
 using Observations = std::map<std::string, Observed>;
 
-class Session;
-
-/// Reads the selected clusters, in parallel.
-[[nodiscard]] Observations observe(Session& session);
-
 }  // namespace syncer::plan
