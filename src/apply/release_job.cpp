@@ -5,7 +5,6 @@
 #include "cluster_tasks.hpp"
 #include "health.hpp"
 #include "repair.hpp"
-#include "syncer/plan/diff.hpp"
 #include "syncer/util/shutdown.hpp"
 
 namespace syncer::apply {
@@ -16,20 +15,6 @@ using plan::Reason;
 
 constexpr Duration kFirstRetryDelay = std::chrono::seconds(1);
 constexpr Duration kLongestRetryDelay = std::chrono::seconds(30);
-
-// Flux adds these to whatever the chart renders.
-void drop_flux_labels(kube::Objects& objects) {
-  for (auto& [key, object] : objects) {
-    if (at(object, "metadata.labels").is_object()) {
-      Json& labels = object["metadata"]["labels"];
-      labels.erase("helm.toolkit.fluxcd.io/name");
-      labels.erase("helm.toolkit.fluxcd.io/namespace");
-    }
-    if (at(object, "metadata").is_object() && at(object, "metadata.labels").empty()) {
-      object["metadata"].erase("labels");
-    }
-  }
-}
 
 }  // namespace
 
@@ -186,100 +171,6 @@ state::Marks ReleaseJob::marks_for(int revision) const {
   return marks;
 }
 
-bool ReleaseJob::is_already_deployed(const plan::Renderer& renderer, const Json& record) const {
-  const helm::Revision& latest = history_.back();
-  const state::Marks marks = state::read_marks(latest);
-  if (!latest.is_deployed()) {
-    return false;
-  }
-  if (marks.fingerprint == step_.desired->fingerprint && marks.revision == latest.number) {
-    return true;
-  }
-  const auto stored = plan::from_record(record);
-  if (!stored || stored->values != step_.desired->values.values ||
-      stored->chart.name != step_.desired->pin.name ||
-      stored->chart.version != step_.desired->pin.version) {
-    return false;
-  }
-  const auto has_file = [&](const auto& file) {
-    return file.first == "values.yaml" || value_in(renderer.files(), file.first) == file.second;
-  };
-  const auto wanted = renderer.rehearse(plan::change_after(&latest), *link_);
-  if (!wanted || !std::ranges::all_of(helm::chart_files(record), has_file)) {
-    return false;
-  }
-  // Whatever differs on every render is no reason for a revision.
-  kube::Objects before = stored->objects;
-  kube::Objects after = wanted->objects;
-  if (before != after) {
-    if (const auto again = renderer.rehearse(plan::change_after(&latest), *link_)) {
-      plan::settle_unstable(before, after, again->objects, mask_);
-    }
-  }
-  drop_flux_labels(before);
-  drop_flux_labels(after);
-  return before == after;
-}
-
-Result<helm::Change> ReleaseJob::next_change(Json& latest_record) {
-  helm::Change change = plan::change_after(history_.empty() ? nullptr : &history_.back());
-  if (change.verb != helm::Change::Verb::upgrade) {
-    return change;
-  }
-  latest_record = TRY(read_record(history_.back()));
-  change.server_side = helm::is_server_side(latest_record);
-  // An upgrade would never run the install hooks that the interruption cut off.
-  if (helm::is_half_installed(latest_record) &&
-      std::ranges::none_of(history_, &helm::Revision::is_deployed)) {
-    change.verb = helm::Change::Verb::reinstall;
-  }
-  return change;
-}
-
-// It goes before the upgrade, so that being killed in between loses track of nothing.
-Result<> ReleaseJob::clear_abandoned(const plan::Renderer& renderer, const helm::Change& change) {
-  const Lineage lineage = lineage_of(history_, change.verb == helm::Change::Verb::upgrade);
-  if (lineage.abandoned.empty()) {
-    return {};
-  }
-  for (const auto* revision : lineage.abandoned) {
-    TRY(read_record(*revision));
-  }
-  const auto next = renderer.rehearse(change, *link_);
-  if (!next) {
-    outcome_.is_own_failure = true;
-    outcome_.complaint = replace_all(next.error().message, "helm: ", "");
-    return fail("helm upgrade failed");
-  }
-  return clear_leftovers(client(), step_.id, lineage, next->objects, mask_);
-}
-
-Result<> ReleaseJob::deploy() {
-  const char* change_name = step_.reason == Reason::adopted ? "adopting" : "upgrading";
-  announce(step_.action() == Action::install ? "installing" : change_name);
-  const manifest::Options& options = step_.release->options;
-  const auto renderer = TRY(plan::Renderer::open(session_, *step_.release, *step_.desired, mask_));
-  if (options.crds == manifest::Crds::update) {
-    if (renderer.input()
-            .verify) {  // Nothing of a chart is applied before its signature is checked.
-      TRY(take_result(session_.helm().verify(renderer.input())));
-    }
-    TRY(update_crds(client(), TRY(renderer.crds()), options.timeout, leash_));
-  }
-  Json record;
-  helm::Change change = TRY(next_change(record));
-  const bool is_upgrade = change.verb == helm::Change::Verb::upgrade;
-  if (is_upgrade && step_.reason == Reason::adopted && is_already_deployed(renderer, record)) {
-    return helm::patch_labels(client(), history_.back(),
-                              state::to_labels(marks_for(outcome_.revision)));
-  }
-  TRY(clear_abandoned(renderer, change));
-  state::Marks marks = marks_for(outcome_.revision + 1);
-  marks.restart_due = is_upgrade && options.recreate_pods;
-  change.labels = state::to_labels(marks);
-  return take_result(session_.helm().apply(renderer.input(), change, target()));
-}
-
 Result<> ReleaseJob::verify() {
   const manifest::Options& options = step_.release->options;
   if (!options.health_check.empty()) {
@@ -295,48 +186,6 @@ Result<> ReleaseJob::verify() {
   }
   return helm::patch_labels(client(), history_.back(),
                             state::verified_patch(history_.back().number));
-}
-
-Result<> ReleaseJob::uninstall() {
-  announce("uninstalling");
-  if (history_.empty()) {
-    return fail("helm removed the release, and some of its objects are not gone yet",
-                "look for finalizers on them");
-  }
-  // Helm deletes the objects of the latest revision alone.
-  if (const Lineage lineage = lineage_before_uninstall(history_); !lineage.abandoned.empty()) {
-    TRY(clear_leftovers(client(), step_.id, lineage, {}, mask_));
-  }
-  // So that the next run knows an interrupted uninstall for its own, also after a rollback.
-  if (state::read_marks(history_.back()).revision != outcome_.revision) {
-    TRY(helm::patch_labels(
-        client(), history_.back(),
-        state::to_labels(
-            {.owner = marks_for(0).owner, .revision = outcome_.revision, .sensitive = true})));
-  }
-  const bool is_resumed = outcome_.status == "uninstalling";
-  manifest::Options options{.timeout = step_.tracked.timeout,
-                            .keep_history = step_.tracked.keep_history,
-                            .hooks = step_.tracked.hooks};
-  Result<> result = take_result(session_.helm().uninstall(step_.id, options, target()));
-  // A hook that has hung twice would hold the release for good. One that fails is still obeyed.
-  const bool timed_out =
-      outcome_.err.contains("timed out") || outcome_.err.contains("deadline exceeded");
-  if (!result && is_resumed && timed_out && options.hooks && outcome_.status == "uninstalling") {
-    announce("uninstalling without the hook that hangs");
-    options.hooks = false;
-    outcome_.complaint.clear();
-    return take_result(session_.helm().uninstall(step_.id, options, target()));
-  }
-  return result;
-}
-
-// A rollback copies an old revision's labels, so every revision loses them, the newest last.
-Result<> ReleaseJob::disown() {
-  for (const auto& revision : history_) {
-    TRY(helm::patch_labels(client(), revision, state::disowning_patch()));
-  }
-  return {};
 }
 
 Result<> ReleaseJob::take_result(const Result<helm::Run>& run) {

@@ -101,7 +101,7 @@ std::string Draft::add_repository(const std::string& name, Json settings) {
   }
   settings["url"] = url;
   std::erase_if(settings.get_ref<Json::object_t&>(), [](const auto& entry) {
-    return entry.second.is_null() || entry.second == "" || entry.second == false;
+    return entry.second.is_null() || entry.second == "" || entry.second == Json(false);
   });
   for (const auto& [known, stored] : repositories) {
     if (text_at(stored, "url") == url &&

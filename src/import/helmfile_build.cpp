@@ -97,7 +97,7 @@ Result<std::vector<HelmfileState>> build_helmfile(const Request& request, Draft&
   }
   std::vector<HelmfileState> all;
   for (const auto& environment : environments) {
-    const auto states = build(request, file, environment, false);
+    auto states = build(request, file, environment, false);
     if (!states && (environments.size() == 1 || !request.environments.empty())) {
       return states;
     }

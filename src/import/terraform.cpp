@@ -20,7 +20,7 @@ void collect(const Json& module, std::vector<const Json*>& resources) {
 }
 
 // Provider 2 has a list of one block where provider 3 has an object.
-const Json& block(const Json& value) {
+Json block(const Json& value) {
   return list_at(value).empty() ? value : value.front();
 }
 
@@ -29,12 +29,11 @@ bool has_mark(const Json& marks) {
   return marks == true || (marks.is_structured() && std::ranges::any_of(marks, has_mark));
 }
 
-const Json& marks_of_item(const Json& marks, std::size_t index) {
-  static const Json none;
+Json marks_of_item(const Json& marks, std::size_t index) {
   if (!marks.is_array()) {
     return marks;
   }
-  return index < marks.size() ? marks[index] : none;
+  return index < marks.size() ? marks[index] : Json();
 }
 
 // `depends_on` names resources without their instance keys.
@@ -237,7 +236,7 @@ class Converter {
       draft_.leave(release_.origin, "its keyring cannot be read",
                    "copy it into the project, and name it as `keyring`");
     }
-    if (const Json& renderer = block(at(values_, "postrender"));
+    if (const Json renderer = block(at(values_, "postrender"));
         has_mark(at(marks_, "postrender"))) {
       draft_.hold(release_, "its post-renderer has sensitive arguments");
     } else if (const std::string program = text_at(renderer, "binary_path"); !program.empty()) {

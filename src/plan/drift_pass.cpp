@@ -90,7 +90,7 @@ class ReleasePass {
       : check_(check), live_(live), with_diffs_(with_diffs) {}
 
   [[nodiscard]] bool is_current(const Json& row) const {
-    return row.is_array() && row.size() == 4 && !(with_diffs_ && !row[3].is_null()) &&
+    return row.is_array() && row.size() == 4 && (!with_diffs_ || row[3].is_null()) &&
            live_.of(text_at(row[0]), text_at(row[1])) == text_at(row[2]);
   }
 

@@ -74,7 +74,7 @@ TEST_P(Rollback, WaitsForTheAgentsHelmAndIsNotUndone) {
   agent.await("synced", first);
   std::ignore = helm_events();
   release("web", "set: {tag: 2, ready: 6s}");
-  const std::string second = commit();
+  commit();
   ASSERT_TRUE(eventually([&] { return history_of("web").size() == 2; }));
 
   EXPECT_THAT(output({"rollback", "web"}), HasSubstr("back to revision 1, as revision 3"));

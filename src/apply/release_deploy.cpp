@@ -1,0 +1,125 @@
+#include <algorithm>
+
+#include "cluster_tasks.hpp"
+#include "release_job.hpp"
+#include "repair.hpp"
+#include "syncer/plan/diff.hpp"
+
+// The part of a job that installs, upgrades or adopts.
+namespace syncer::apply {
+namespace {
+
+using plan::Action;
+using plan::Reason;
+
+// Flux adds these to whatever the chart renders.
+void drop_flux_labels(kube::Objects& objects) {
+  for (auto& [key, object] : objects) {
+    if (at(object, "metadata.labels").is_object()) {
+      Json& labels = object["metadata"]["labels"];
+      labels.erase("helm.toolkit.fluxcd.io/name");
+      labels.erase("helm.toolkit.fluxcd.io/namespace");
+    }
+    if (at(object, "metadata").is_object() && at(object, "metadata.labels").empty()) {
+      object["metadata"].erase("labels");
+    }
+  }
+}
+
+}  // namespace
+
+bool ReleaseJob::is_already_deployed(const plan::Renderer& renderer, const Json& record) const {
+  const helm::Revision& latest = history_.back();
+  const state::Marks marks = state::read_marks(latest);
+  if (!latest.is_deployed()) {
+    return false;
+  }
+  if (marks.fingerprint == step_.desired->fingerprint && marks.revision == latest.number) {
+    return true;
+  }
+  const auto stored = plan::from_record(record);
+  if (!stored || stored->values != step_.desired->values.values ||
+      stored->chart.name != step_.desired->pin.name ||
+      stored->chart.version != step_.desired->pin.version) {
+    return false;
+  }
+  const auto has_file = [&](const auto& file) {
+    return file.first == "values.yaml" || value_in(renderer.files(), file.first) == file.second;
+  };
+  const auto wanted = renderer.rehearse(plan::change_after(&latest), *link_);
+  if (!wanted || !std::ranges::all_of(helm::chart_files(record), has_file)) {
+    return false;
+  }
+  // Whatever differs on every render is no reason for a revision.
+  kube::Objects before = stored->objects;
+  kube::Objects after = wanted->objects;
+  if (before != after) {
+    if (const auto again = renderer.rehearse(plan::change_after(&latest), *link_)) {
+      plan::settle_unstable(before, after, again->objects, mask_);
+    }
+  }
+  drop_flux_labels(before);
+  drop_flux_labels(after);
+  return before == after;
+}
+
+Result<helm::Change> ReleaseJob::next_change(Json& latest_record) {
+  helm::Change change = plan::change_after(history_.empty() ? nullptr : &history_.back());
+  if (change.verb != helm::Change::Verb::upgrade) {
+    return change;
+  }
+  latest_record = TRY(read_record(history_.back()));
+  change.server_side = helm::is_server_side(latest_record);
+  // An upgrade would never run the install hooks that the interruption cut off.
+  if (helm::is_half_installed(latest_record) &&
+      std::ranges::none_of(history_, &helm::Revision::is_deployed)) {
+    change.verb = helm::Change::Verb::reinstall;
+  }
+  return change;
+}
+
+// It goes before the upgrade, so that being killed in between loses track of nothing.
+Result<> ReleaseJob::clear_abandoned(const plan::Renderer& renderer, const helm::Change& change) {
+  const Lineage lineage = lineage_of(history_, change.verb == helm::Change::Verb::upgrade);
+  if (lineage.abandoned.empty()) {
+    return {};
+  }
+  for (const auto* revision : lineage.abandoned) {
+    TRY(read_record(*revision));
+  }
+  const auto next = renderer.rehearse(change, *link_);
+  if (!next) {
+    outcome_.is_own_failure = true;
+    outcome_.complaint = replace_all(next.error().message, "helm: ", "");
+    return fail("helm upgrade failed");
+  }
+  return clear_leftovers(client(), step_.id, lineage, next->objects, mask_);
+}
+
+Result<> ReleaseJob::deploy() {
+  const char* change_name = step_.reason == Reason::adopted ? "adopting" : "upgrading";
+  announce(step_.action() == Action::install ? "installing" : change_name);
+  const manifest::Options& options = step_.release->options;
+  const auto renderer = TRY(plan::Renderer::open(session_, *step_.release, *step_.desired, mask_));
+  if (options.crds == manifest::Crds::update) {
+    if (renderer.input()
+            .verify) {  // Nothing of a chart is applied before its signature is checked.
+      TRY(take_result(session_.helm().verify(renderer.input())));
+    }
+    TRY(update_crds(client(), TRY(renderer.crds()), options.timeout, leash_));
+  }
+  Json record;
+  helm::Change change = TRY(next_change(record));
+  const bool is_upgrade = change.verb == helm::Change::Verb::upgrade;
+  if (is_upgrade && step_.reason == Reason::adopted && is_already_deployed(renderer, record)) {
+    return helm::patch_labels(client(), history_.back(),
+                              state::to_labels(marks_for(outcome_.revision)));
+  }
+  TRY(clear_abandoned(renderer, change));
+  state::Marks marks = marks_for(outcome_.revision + 1);
+  marks.restart_due = is_upgrade && options.recreate_pods;
+  change.labels = state::to_labels(marks);
+  return take_result(session_.helm().apply(renderer.input(), change, target()));
+}
+
+}  // namespace syncer::apply
