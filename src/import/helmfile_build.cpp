@@ -89,7 +89,7 @@ Result<std::vector<HelmfileState>> build_helmfile(const Request& request, Draft&
   Strings environments =
       request.environments.empty() ? environments_in(file) : request.environments;
   if (environments.empty()) {
-    const auto states = TRY(build(request, file, "default", false));
+    auto states = TRY(build(request, file, "default", false));
     environments = keys_of(map_at(states.empty() ? Json() : states.back().content, "environments"));
     if (environments.empty()) {
       return states;

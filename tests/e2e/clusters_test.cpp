@@ -169,6 +169,12 @@ TEST_F(Clusters, WorksAsAServiceAccountThatMayTouchOneNamespace) {
   environment["KUBERNETES_SERVICE_PORT"] = split(cluster.connection().server(), ":").back();
   environment["SYNCER_SERVICE_ACCOUNT_DIR"] = path("../account");
   project("stateNamespace: " + space);
+  EXPECT_THAT(output({"apply", "--yes"}, 1),
+              AllOf(HasSubstr("cannot read the Lease"), HasSubstr("grant syncer's user")));
+  EXPECT_THAT(history_of("app"), IsEmpty());
+  kubectl({"create", "role", "lease", "--verb=get,create,update", "--resource=leases"});
+  kubectl(
+      {"create", "rolebinding", "lease", "--role=lease", "--serviceaccount=" + space + ":agent"});
   release("elsewhere", "namespace: kube-public");
   EXPECT_THAT(
       decisions(apply(1, {"--in-cluster"})),
