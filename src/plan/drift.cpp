@@ -126,7 +126,7 @@ bool DriftCheck::covers(const kube::ObjectKey& key) const {
 }
 
 Result<std::optional<Deviation>> DriftCheck::compare(const kube::ObjectKey& key, const Json& stored,
-                                                     Json* live_metadata) const {
+                                                     bool* holds_until_changed) const {
   const std::string path = TRY(path_of(resources, release.id, stored));
   Deviation found{.live_repaired = TRY(client.find(path)),
                   .stored = as_applied(stored, release.id)};
@@ -168,8 +168,8 @@ Result<std::optional<Deviation>> DriftCheck::compare(const kube::ObjectKey& key,
       break;
     }
   }
-  if (live_metadata != nullptr && lasts) {
-    *live_metadata = at(as_found, "metadata");
+  if (holds_until_changed != nullptr) {
+    *holds_until_changed = lasts;
   }
   if (findings.suspects.empty()) {
     return std::nullopt;

@@ -16,9 +16,6 @@ std::string short_hash(const std::string& text) {
 
 // Where the server counts generations, a new status is no change.
 std::string version_of(const Json& metadata) {
-  if (metadata.is_null()) {
-    return "";
-  }
   const std::string uid = text_at(metadata, "uid");
   if (number_at(metadata, "generation") == 0) {
     return short_hash(uid + text_at(metadata, "resourceVersion"));
@@ -105,8 +102,15 @@ class ReleasePass {
 
   Result<> compare(const kube::ObjectKey& key, const Json& object) {
     Json& row = rows.emplace_back();
-    Json metadata;
-    const auto deviation = TRY(check_.compare(key, object, &metadata));
+    const std::string collection =
+        parent_path(TRY(path_of(check_.resources, check_.release.id, object)));
+    const std::string space =
+        collection.contains("/namespaces/") ? base_name(parent_path(collection)) : "";
+    // As it is listed, since the server gives a DaemonSet other annotations when it is read whole.
+    const std::string version =
+        live_.of(collection, LiveVersions::key(space, key.name)).value_or("");
+    bool lasts = false;
+    const auto deviation = TRY(check_.compare(key, object, &lasts));
     Json found;
     if (deviation) {
       const DriftedObject& shown = drift.objects.emplace_back(deviation->shown);
@@ -115,14 +119,10 @@ class ReleasePass {
                {"name", shown.key.name},
                {"paths", shown.paths}};
     }
-    const std::string collection =
-        parent_path(TRY(path_of(check_.resources, check_.release.id, object)));
-    const std::string space =
-        collection.contains("/namespaces/") ? base_name(parent_path(collection)) : "";
     // Even a hash of a name that was made from a secret would let the secret be guessed.
-    if (check_.mask.name(space + "/" + key.name) == space + "/" + key.name && !metadata.is_null()) {
-      row = Json::array(
-          {collection, LiveVersions::key(space, key.name), version_of(metadata), found});
+    if (check_.mask.name(space + "/" + key.name) == space + "/" + key.name && lasts &&
+        !version.empty()) {
+      row = Json::array({collection, LiveVersions::key(space, key.name), version, found});
     }
     return {};
   }

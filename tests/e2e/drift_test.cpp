@@ -158,6 +158,10 @@ TEST_P(Drift, IgnoredObjectsAndPathsAreLeftAsTheyAre) {
 using DriftPass = AgentTest;
 
 TEST_F(DriftPass, ReadsWholeOnlyWhatChangedSinceTheLastOne) {
+  write("charts/app/templates/daemons.yaml", R"({{ if eq .Release.Name "c" }}
+{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: c}, spec: {selector: {matchLabels: {a: c}},
+ template: {metadata: {labels: {a: c}}, spec: {containers: [{name: main, image: example.com/app}]}}}}
+{{ end }})");
   for (const char* name : {"a", "b", "c"}) {
     release(name, "drift: warn");
   }
@@ -175,7 +179,7 @@ TEST_F(DriftPass, ReadsWholeOnlyWhatChangedSinceTheLastOne) {
     }
     return names;
   };
-  EXPECT_EQ(objects_read().size(), 6U);
+  EXPECT_EQ(objects_read().size(), 7U);
   EXPECT_THAT(objects_read(), IsEmpty());
   kubectl({"patch", "configmap", "b", "-p", R"({"data": {"version": "edited"}})"});
   EXPECT_THAT(objects_read(), ElementsAre("sh.helm.release.v1.b.v1", "b"));

@@ -29,11 +29,10 @@ struct DriftCheck {
 
   /// False if a rule ignores the whole object.
   [[nodiscard]] bool covers(const kube::ObjectKey& key) const;
-  /// Reads the live object. `live_metadata` gets its metadata, if the result holds until it
-  /// changes.
+  /// Reads the live object. `holds_until_changed` is set if the result rests on that alone.
   [[nodiscard]] Result<std::optional<Deviation>> compare(const kube::ObjectKey& key,
                                                          const Json& stored,
-                                                         Json* live_metadata = nullptr) const;
+                                                         bool* holds_until_changed = nullptr) const;
 };
 
 /// Takes out of `live` the fields that `abandoned` set and none of `kept` has. Helm's client-side
