@@ -61,12 +61,15 @@ def run(bench: Bench) -> list[Row]:
         fields = {"name": name, "chart": "../chart", "dependsOn": needs, "values": values}
         write(tree / f"releases/{name}.yaml", as_yaml(dict(fields)))
     project.repository.publish("Declare the graph")
-    install = "helm install --wait --namespace=alone {} project/chart --set=ready={}s"
-    one_by_one = " && ".join(install.format(name, _GRAPH[name][0]) for name in path)
+
+    def one_by_one(strategy: str) -> Usage:
+        install = f"helm install --wait={strategy} --create-namespace --namespace={strategy}"
+        steps = [f"{install} {name} project/chart --set=ready={_GRAPH[name][0]}s" for name in path]
+        return measure(sandbox, ["sh", "-c", " && ".join(steps)])
 
     with ExitStack() as cleanup:
-        start_control_plane(sandbox, cleanup, node=True).create_namespace("alone")
-        peer = measure(sandbox, ["sh", "-c", one_by_one])
+        start_control_plane(sandbox, cleanup, node=True)
+        peer, polling = one_by_one("watcher"), one_by_one("legacy")
         sync = [f"--repo={project.repository.remote}", f"--jobs={_CHAINS}"]
         ours = measure(sandbox, [sandbox.syncer, "sync", *sync])
 
@@ -77,6 +80,7 @@ def run(bench: Bench) -> list[Row]:
     )
     return [
         Row(work, ours, within(ours.wall, peer.wall, 1.15), "its critical path", peer, note),
+        Row(work, ours, within(ours.wall, polling.wall, 1.15), "with `--wait=legacy`", polling),
         Row(
             work,
             ours,
