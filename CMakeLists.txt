@@ -12,6 +12,12 @@ option(SYNCER_TESTS "Build the tests and the lab tool" ON)
 
 set(SYNCER_COMMIT "" CACHE STRING "The commit that --version names, for a build outside git")
 
+set(SYNCER_SANITIZERS "" CACHE STRING "What to pass to -fsanitize")
+if(SYNCER_SANITIZERS)
+  add_compile_options(-fsanitize=${SYNCER_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SYNCER_SANITIZERS})
+endif()
+
 include(cmake/Dependencies.cmake)
 include(cmake/Module.cmake)
 

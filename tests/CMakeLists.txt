@@ -8,6 +8,13 @@ target_link_libraries(lab PUBLIC syncer_chart syncer_kube syncer_warnings)
 add_executable(syncer-lab lab/main.cpp)
 target_link_libraries(syncer-lab PRIVATE lab httplib::httplib)
 
+# Some of the parsers are private to their modules.
+add_library(fuzz_targets STATIC fuzz/targets.cpp)
+target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_targets PUBLIC syncer_state syncer_warnings)
+add_executable(syncer-fuzz EXCLUDE_FROM_ALL fuzz/main.cpp)
+target_link_libraries(syncer-fuzz PRIVATE fuzz_targets -fsanitize=fuzzer)
+
 file(GLOB kit_sources CONFIGURE_DEPENDS kit/*.cpp)
 add_library(kit STATIC ${kit_sources})
 target_link_libraries(kit PUBLIC lab syncer_agent GTest::gmock PRIVATE httplib::httplib)
@@ -20,13 +27,23 @@ set_source_files_properties(kit/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 function(add_suite name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_executable(${name}-tests ${sources})
+  syncer_precompile(${name}-tests)
   target_link_libraries(${name}-tests PRIVATE kit GTest::gmock_main)
   add_dependencies(${name}-tests syncer syncer-lab)
   gtest_discover_tests(${name}-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES ${ARGN})
 endfunction()
 
 add_suite(unit TIMEOUT 120)
+target_link_libraries(unit-tests PRIVATE fuzz_targets)
 add_suite(e2e TIMEOUT 600 FIXTURES_REQUIRED control_planes)
+
+add_library(sanitizer_options OBJECT sanitizer_options.cpp)
+target_compile_definitions(sanitizer_options PRIVATE "REPORTS=\"${PROJECT_BINARY_DIR}/sanitizer-report\"")
+if(SYNCER_SANITIZERS)
+  foreach(program syncer syncer-lab unit-tests e2e-tests)
+    target_link_libraries(${program} PRIVATE sanitizer_options)
+  endforeach()
+endif()
 
 set(control_plane ${PROJECT_SOURCE_DIR}/scripts/lib/control-plane)
 foreach(name first second)

@@ -59,6 +59,7 @@ export PATH=$SYNCER_DEV_TOOLS/bin:$PATH
 
 # Relative paths in the cache's keys let a second clone reuse the first one's objects.
 export CCACHE_DIR=${CCACHE_DIR:-$SYNCER_DEV_HOME/ccache} CCACHE_BASEDIR=$ROOT CCACHE_NOHASHDIR=1
+export CCACHE_SLOPPINESS=pch_defines,time_macros  # Or it caches nothing that uses a precompiled header.
 
 # Configures a preset when it is new, or was configured with other tools.
 configure_preset() {

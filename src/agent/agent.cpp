@@ -29,6 +29,13 @@ Json error_fields(const Errors& errors) {
   return fields;
 }
 
+Json commit_fields(const Commit& commit, const std::string& project) {
+  if (commit.id.empty()) {
+    return Json::object();
+  }
+  return {{"commit", commit.id}, {"subject", commit.subject}, {"project", or_null(project)}};
+}
+
 std::string lines_of(const Errors& errors) {
   Strings lines;
   for (const auto& error : errors) {
@@ -57,7 +64,7 @@ Agent::Agent(Setup setup, plan::Settings settings)
 void Agent::run(const Pace& pace) {
   auto next_sync = Clock::now();
   auto next_drift = pace.drift_interval == Duration::zero() ? Clock::time_point::max() : next_sync;
-  bool replan_failed = false;
+
   while (!stop_requested()) {
     const auto left = std::chrono::ceil<Duration>(next_sync - Clock::now());
     const Alarm::Due due = alarm_.wait(std::min(left, kLongestSleep));
@@ -68,14 +75,14 @@ void Agent::run(const Pace& pace) {
       pass_on_request();
     }
     const bool check_drift = !standby_ && faults_.empty() && Clock::now() >= next_drift;
-    const bool replan = !replan_failed && syncer_.executor().is_outdated();
+    const bool replan = faults_.empty() && syncer_.executor().is_outdated();
     if (stop_requested() ||
         !(due == Alarm::Due::sync || check_drift || replan || Clock::now() >= next_sync ||
           (due == Alarm::Due::new_commit && syncer_.has_new_commit()) || has_taken_over())) {
       continue;
     }
     sync(check_drift);
-    replan_failed = !faults_.empty();
+
     next_sync = Clock::now() + with_jitter(pace.interval);
     if (check_drift && !standby_ && faults_.empty()) {
       next_drift = Clock::now() + with_jitter(pace.drift_interval);
@@ -118,11 +125,7 @@ void Agent::stand_by(const Syncer::Begun& begun) {
   }
   Json fields = error_fields(begun.errors);
   fields.update({{"state", "standby"}, {"leader", or_null(leader)}, {"releases", Json::array()}});
-  if (!begun.commit.id.empty()) {
-    fields.update({{"commit", begun.commit.id},
-                   {"subject", begun.commit.subject},
-                   {"project", or_null(begun.project)}});
-  }
+  fields.update(commit_fields(begun.commit, begun.project));
   board_.update(fields);
   board_.show_history(syncer_.journal().entries());
   release_memory();
@@ -155,11 +158,9 @@ apply::Listener Agent::listen(plan::Planned& planned, const Commit& commit) {
   const bool suspended = std::ranges::any_of(planned.observed, [](const auto& entry) {
     return entry.second.suspensions.project.has_value();
   });
-  Json news = {{"commit", commit.id},
-               {"subject", commit.subject},
-               {"project", planned.session->project().name},
-               {"leader", leads() ? Json(kube::Lease::identity()) : Json()},
-               {"suspended", suspended}};
+  Json news = commit_fields(commit, planned.session->project().name);
+  news.update(
+      {{"leader", leads() ? Json(kube::Lease::identity()) : Json()}, {"suspended", suspended}});
 
   // A cluster's fault is logged once, and not for each of its releases.
   Strings unreadable;
@@ -169,35 +170,38 @@ apply::Listener Agent::listen(plan::Planned& planned, const Commit& commit) {
       unreadable.push_back(cluster);
     }
   }
-  return [this, &plan, unreadable, news, commit, log_progress = report::log_progress(plan, fields)](
-             const apply::Outcomes& all, std::size_t index) mutable {
-    const auto log_trouble = [&](std::size_t i) {
-      const std::string id = plan.steps[i].id.text();
-      if (all[i].is_finished() && !contains(unreadable, plan.steps[i].id.cluster)) {
-        const auto error = all[i].full_error();
-        complain(id, error ? to_string(explain(*error, id)) : "", commit.id);
-      }
-    };
-    // A skip recurs on every sync, and is logged with its cause below.
-    if (index < all.size() && all[index].verdict != apply::Verdict::skipped) {
-      log_progress(all, index);
-    }
-    if (index < all.size()) {
-      board_.show_release(plan.steps[index], all[index], index);
-      log_trouble(index);
-      return;
-    }
-    // The state goes first, so that no reader sees the new commit as synced before it is.
-    if (plan.has_work() || commit.id != concluded_commit_ ||
-        !std::ranges::all_of(all, &apply::Outcome::is_finished)) {
-      news["state"] = "syncing";
-    }
-    board_.update(news);
-    board_.show_plan(plan, all);
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      log_trouble(i);
+  const auto log_trouble = [this, &plan, unreadable, commit](const apply::Outcome& outcome,
+                                                             std::size_t index) {
+    const manifest::ReleaseId& id = plan.steps[index].id;
+    if (outcome.is_finished() && !contains(unreadable, id.cluster)) {
+      const auto error = outcome.full_error();
+      complain(id.text(), error ? to_string(explain(*error, id.text())) : "", commit.id);
     }
   };
+  const auto started = [this, &plan, news, commit, log_trouble](const apply::Outcomes& all) {
+    // The state goes first, so that no reader sees the new commit as synced before it is.
+    Json changes = news;
+    if (plan.has_work() || commit.id != concluded_commit_ ||
+        !std::ranges::all_of(all, &apply::Outcome::is_finished)) {
+      changes["state"] = "syncing";
+    }
+    board_.update(changes);
+    board_.show_plan(plan, all);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      log_trouble(all[i], i);
+    }
+  };
+  const auto changed = [this, &plan, log_trouble,
+                        log_progress = report::log_progress(plan, fields)](
+                           const apply::Outcomes& all, std::size_t index) {
+    // A skip recurs on every sync, and is logged as trouble, with its cause.
+    if (all[index].verdict != apply::Verdict::skipped) {
+      log_progress.changed(all, index);
+    }
+    board_.show_release(plan.steps[index], all[index], index);
+    log_trouble(all[index], index);
+  };
+  return {.changed = changed, .started = started};
 }
 
 void Agent::conclude() {
@@ -207,8 +211,7 @@ void Agent::conclude() {
     log::info("sync finished: " + summary.state + ", " + count_of(summary.changes.size(), "change"),
               {{"commit", summary.commit.id}});
   }
-  const auto general = summary.errors.end() - static_cast<std::ptrdiff_t>(summary.troubled.size());
-  complain("clusters", lines_of({summary.errors.begin(), general}), summary.commit.id);
+  complain("clusters", lines_of(summary.plan_errors), summary.commit.id);
   complain("drift",
            summary.drifted.empty() ? "" : "warning: drift in " + join(summary.drifted, ", "),
            summary.commit.id);
@@ -226,10 +229,8 @@ void Agent::show(const Summary& summary, const std::string& state) {
   if (summary.state == "synced") {
     fields["appliedCommit"] = summary.commit.id;
   }
-  if (summary.state == "error" && !summary.commit.id.empty()) {
-    fields.update({{"commit", summary.commit.id},
-                   {"subject", summary.commit.subject},
-                   {"project", or_null(summary.project)}});
+  if (summary.state == "error") {
+    fields.update(commit_fields(summary.commit, summary.project));
   }
   board_.update(fields);
 }

@@ -5,7 +5,7 @@
 namespace syncer::agent {
 
 Summary summarize(const plan::Plan& plan, const apply::Outcomes& outcomes) {
-  Summary summary{.errors = plan.errors};
+  Summary summary{.errors = plan.errors, .plan_errors = plan.errors};
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     const plan::Step& step = plan.steps[i];
     if (const auto& error = outcomes[i].error) {

@@ -127,15 +127,14 @@ Syncer::Begun Syncer::begin(const Options& options) {
     // A commit from before the Lease may be older than what its last holder applied.
     const bool same_term = leadership_.terms() == terms;
     if (same_term || fetch().value_or(git::Snapshot{}).commit == begun.commit.id) {
-      plan::HeadStart none;
-      submit(begun, std::move(*session), same_term ? head_start : none);
+      submit(begun, std::move(*session), same_term ? &head_start : nullptr);
       return begun;
     }
   }
 }
 
 void Syncer::submit(Begun& begun, std::unique_ptr<plan::Session> session,
-                    plan::HeadStart& head_start) {
+                    plan::HeadStart* head_start) {
   if (planned_) {
     hooks_.replaced(conclude());
   }

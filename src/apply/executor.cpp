@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "executor_state.hpp"
 #include "record_keeper.hpp"
 #include "release_job.hpp"
 #include "syncer/util/shutdown.hpp"
@@ -10,8 +11,6 @@
 namespace syncer::apply {
 namespace {
 
-// Most helms that are not waiting for something are done by then, and need not be killed.
-constexpr std::chrono::seconds kSafeFromSuperseding(5);
 constexpr std::chrono::seconds kLongWait(30);
 
 Outcome first_outcome(const plan::Step& step) {
@@ -32,61 +31,7 @@ bool lets_dependents_start(const plan::Step& step, const Outcome& outcome) {
   return !outcome.error || !step.review.drift.empty();
 }
 
-// The plan saw the release half-way, so the step keeps the decision that the job began with.
-void copy_decision(const plan::Step& from, plan::Step& to) {
-  to.reason = from.reason;
-  to.error.reset();
-  to.installed = from.installed;
-  to.namespace_labels = from.namespace_labels;
-  to.disown = from.disown;
-  to.failures = from.failures;
-  to.review = from.review;
-}
-
-// For each node, the most steps with work that must follow it one after another.
-std::vector<int> chain_lengths(const plan::Plan& plan) {
-  std::vector<int> lengths(plan.needs.size());
-  const auto order = manifest::order_nodes(plan.needs).order;
-  for (const auto node : order | std::views::reverse) {
-    const int own = node < plan.steps.size() && plan.steps[node].has_work() ? 1 : 0;
-    for (const auto needed : plan.needs[node]) {
-      lengths[needed] = std::max(lengths[needed], lengths[node] + own);
-    }
-  }
-  return lengths;
-}
-
 }  // namespace
-
-struct Executor::Job {
-  std::shared_ptr<plan::Planned> planned;
-  const plan::Step& step;
-  Goal goal;
-  Leash leash;
-  Outcome outcome;
-  Clock::time_point started = Clock::now();
-  bool superseded = false;
-  /// The step of the present plan that it serves, and whether that step's turn has come.
-  std::optional<std::size_t> serves;
-  bool awaited = false;
-  std::jthread thread;
-};
-
-struct Executor::Run {
-  std::shared_ptr<plan::Planned> planned;
-  Listener listen;
-  Scheduler scheduler;
-  Outcomes outcomes;
-  Strings unrecorded;
-  /// Steps that only a later plan can decide, and the jobs that stand in their way.
-  std::set<std::size_t> deferred;
-  std::vector<std::shared_ptr<Job>> obstacles;
-  std::vector<int> chains;
-  /// Ready steps. Newer goals go first, then longer chains; syncer's own release goes last.
-  std::set<std::tuple<bool, std::int64_t, int, std::size_t>> queue;
-
-  [[nodiscard]] const plan::Plan& plan() const { return planned->plan; }
-};
 
 Executor::~Executor() {
   drop();
@@ -104,63 +49,6 @@ std::vector<Ending> Executor::collect() {
     return job.outcome.is_finished();
   });
   return endings;
-}
-
-void Executor::take_over_jobs(Run& run) {
-  auto& steps = run.planned->plan.steps;
-  std::map<manifest::ReleaseId, std::size_t> positions;
-  for (std::size_t i = 0; i < steps.size() && !jobs_.empty(); ++i) {
-    positions[steps[i].id] = i;
-  }
-  for (const auto& [id, job] : jobs_) {
-    const std::size_t* index = find_in(positions, id);
-    const bool uninstalls = job->step.action() == plan::Action::uninstall;
-    const std::string goal = index == nullptr ? "removed" : steps[*index].goal();
-    const bool suspended = index != nullptr && steps[*index].reason == plan::Reason::suspended;
-    const bool lost_lease = job->leash.fence() && !job->leash.fence()->is_open();
-    if (index != nullptr && goal == job->goal.text && !suspended && !job->superseded &&
-        !lost_lease) {
-      copy_decision(job->step, steps[*index]);
-      job->serves = *index;
-      continue;
-    }
-    // A helm is killed only to make way for another, or its release would stay failed.
-    const bool makes_way =
-        index == nullptr ? !job->step.tracked.protect && run.planned->session->project().prune
-                         : steps[*index].has_work() && steps[*index].action() != plan::Action::none;
-    if (!uninstalls && makes_way && goal != job->goal.text) {
-      job->superseded = true;
-      job->leash.supersede_at(job->started + kSafeFromSuperseding);
-    }
-    if (index != nullptr) {
-      run.deferred.insert(*index);
-    } else if (uninstalls) {
-      continue;
-    }
-    run.obstacles.push_back(job);
-    // The plan knows nothing of this release, so it could uninstall what the release needs.
-    for (std::size_t i = 0; i < steps.size() && index == nullptr; ++i) {
-      if (steps[i].action() == plan::Action::uninstall) {
-        run.deferred.insert(i);
-      }
-    }
-  }
-}
-
-void Executor::rank_steps(Run& run) {
-  std::map<manifest::ReleaseId, Goal> goals;
-  ++plans_;
-  for (const auto& step : run.plan().steps) {
-    if (step.has_work()) {
-      const Goal known = value_in(goals_, step.id);
-      goals[step.id] =
-          known.text == step.goal() ? known : Goal{.text = step.goal(), .since = plans_};
-    }
-  }
-  goals_ = std::move(goals);
-  // With one worker the order changes nothing, so it stays the plan's.
-  const bool matters = !goals_.empty() && run.planned->session->settings().workers > 1;
-  run.chains = matters ? chain_lengths(run.plan()) : std::vector<int>(run.plan().needs.size());
 }
 
 void Executor::submit(std::shared_ptr<plan::Planned> planned, Listener listen) {
@@ -190,7 +78,7 @@ void Executor::submit(std::shared_ptr<plan::Planned> planned, Listener listen) {
     }
   }
   run_ = run;
-  run_->listen(run_->outcomes, run_->outcomes.size());
+  run_->listen.started(run_->outcomes);
   advance();
 }
 
@@ -329,7 +217,7 @@ void Executor::skip(std::size_t index, const std::string& why) {
 
 void Executor::publish(std::size_t index, Outcome outcome) {
   run_->outcomes[index] = std::move(outcome);
-  run_->listen(run_->outcomes, index);
+  run_->listen.changed(run_->outcomes, index);
 }
 
 void Executor::wait() {

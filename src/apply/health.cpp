@@ -2,7 +2,6 @@
 
 #include "syncer/kube/discovery.hpp"
 #include "syncer/util/http.hpp"
-
 #include "syncer/util/url.hpp"
 
 namespace syncer::apply {

@@ -46,10 +46,7 @@ struct Sweep {
     }
     path = plan::path_of(*served, id, object).value_or("");
     Json live = path.empty() ? Json() : TRY(client.find(path));
-    const StringMap marks = string_map_at(live, "metadata.annotations");
-    const bool is_ours = value_in(marks, "meta.helm.sh/release-name") == id.name &&
-                         value_in(marks, "meta.helm.sh/release-namespace") == id.namespace_name;
-    return is_ours ? live : Json();
+    return helm::release_of(live) == id.in_cluster() ? live : Json();
   }
 
   Result<> remove(const kube::ObjectKey& key, const Json& object) {

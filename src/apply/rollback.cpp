@@ -22,6 +22,7 @@ Result<helm::Revision> choose_target(const History& history, const Site& site,
                                       : " does not belong to " + site.place.owner.text()),
                 "`syncer status` shows what the project has deployed");
   }
+  TRY(state::check_format(history.back()));
   Strings known;
   for (const auto& revision : history | std::views::reverse) {
     const bool was_deployed = revision.is_deployed() || revision.status == "superseded";

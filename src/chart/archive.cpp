@@ -7,11 +7,12 @@
 
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"
+#include "syncer/util/limits.hpp"
 
 namespace syncer::chart {
 namespace {
 
-constexpr std::size_t kLargestChart = std::size_t{200} << 20U;
+constexpr std::size_t kMostFiles = 20'000;
 constexpr int kDeepestSubchart = 10;
 
 la_ssize_t append_to_string(archive* /*writer*/, void* text, const void* data, std::size_t size) {
@@ -25,11 +26,14 @@ std::unexpected<Error> unreadable(archive* reader) {
               "make one with `helm package`");
 }
 
-Result<> add_unpacked(Files& all, const Files& files, const std::string& prefix, int depth) {
+Result<> add_unpacked(Files& all, const Files& files, const std::string& prefix, int depth,
+                      SizeCheck& size) {
   for (const auto& [path, content] : files) {
+    TRY(size.add(content.size()));
     if (base_name(parent_path(path)) == "charts" && path.ends_with(".tgz") &&
         depth < kDeepestSubchart) {
-      TRY(add_unpacked(all, TRY(explain(unpack(content), path)), prefix + path + "/", depth + 1));
+      TRY(add_unpacked(all, TRY(explain(unpack(content), path)), prefix + path + "/", depth + 1,
+                       size));
     } else {
       all[prefix + path] = content;
     }
@@ -38,6 +42,18 @@ Result<> add_unpacked(Files& all, const Files& files, const std::string& prefix,
 }
 
 }  // namespace
+
+Result<> SizeCheck::add(std::size_t bytes) {
+  constexpr const char* kHint = "list what it does not need in .helmignore";
+  if (++files_ > kMostFiles) {
+    return fail("the chart has more than " + std::to_string(kMostFiles) + " files", kHint);
+  }
+  if (bytes > limits::kLargestUnpacked - bytes_) {
+    return fail("the chart holds more than " + limits::in_mib(limits::kLargestUnpacked), kHint);
+  }
+  bytes_ += bytes;
+  return {};
+}
 
 Result<std::string> pack(const Files& files, const std::string& chart_name) {
   std::string tar;
@@ -75,7 +91,7 @@ Result<Files> unpack(std::string_view archive_bytes) {
     return unreadable(reader.get());
   }
   Files files;
-  std::size_t total = 0;
+  SizeCheck total;
   while (true) {
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(reader.get(), &entry);
@@ -90,11 +106,13 @@ Result<Files> unpack(std::string_view archive_bytes) {
       continue;
     }
     const auto size = static_cast<std::size_t>(archive_entry_size(entry));
-    total += size;
-    if (total > kLargestChart) {
-      return fail("the chart holds more than 200 MiB");
-    }
+    TRY(total.add(size));
     const std::string path = name;
+    if (path.starts_with('/') || path.contains("//") ||
+        contains(split(replace_all(path, "\\", "/"), "/"), "..")) {
+      return fail("the archive's file " + quote(path) + " lies outside the chart",
+                  "make the archive with `helm package`");
+    }
     std::string& content = files[path.substr(path.find('/') + 1)];
     content.resize(size);
     if (archive_read_data(reader.get(), content.data(), size) != static_cast<la_ssize_t>(size)) {
@@ -105,7 +123,8 @@ Result<Files> unpack(std::string_view archive_bytes) {
 
 Result<Files> with_subcharts_unpacked(const Files& files) {
   Files all;
-  TRY(add_unpacked(all, files, "", 0));
+  SizeCheck size;
+  TRY(add_unpacked(all, files, "", 0, size));
   return all;
 }
 

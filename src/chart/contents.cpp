@@ -77,20 +77,30 @@ std::string collect_crds(const Files& files, const Json& values, const Json& tag
   return manifest;
 }
 
-bool text_calls(std::string_view text, const Strings& functions) {
+bool has_word(std::string_view text, std::string_view word) {
   const auto is_letter = [&](std::size_t at) {
     return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
   };
-  return std::ranges::any_of(functions, [&](const std::string& name) {
-    for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
-      const auto open = text.rfind("{{", at);
-      if (open != std::string_view::npos && text.find("}}", open) > at && !is_letter(at - 1) &&
-          !is_letter(at + name.size()) && !text.substr(open, 6).contains("/*")) {
-        return true;
-      }
+  for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    if (!is_letter(at - 1) && !is_letter(at + word.size())) {
+      return true;
     }
-    return false;
-  });
+  }
+  return false;
+}
+
+bool text_calls(std::string_view text, const Strings& functions) {
+  for (auto open = text.find("{{"); open != std::string_view::npos;) {
+    const auto next = text.find("{{", open + 2);
+    std::string_view action = text.substr(open, next - open);
+    action = action.substr(0, action.find("}}"));
+    if (!action.substr(0, 6).contains("/*") &&
+        std::ranges::any_of(functions, [&](const auto& name) { return has_word(action, name); })) {
+      return true;
+    }
+    open = next;
+  }
+  return false;
 }
 
 // Values count too, because a chart can pass them to `tpl`.

@@ -15,7 +15,7 @@ constexpr int kDeepestDependency = 10;
 constexpr int kDeepestDirectory = 30;
 
 Result<> read_files(const git::Tree& tree, const std::string& top, const std::string& directory,
-                    const IgnoreRules& rules, Files& files) {
+                    const IgnoreRules& rules, Files& files, SizeCheck& size) {
   if (std::ranges::count(directory, '/') > kDeepestDirectory) {
     return fail("the directories of " + quote(top) + " lead in a circle", "remove the symlink");
   }
@@ -29,9 +29,10 @@ Result<> read_files(const git::Tree& tree, const std::string& top, const std::st
       continue;
     }
     if (is_directory) {
-      TRY(read_files(tree, top, path, rules, files));
+      TRY(size.add(0));
+      TRY(read_files(tree, top, path, rules, files, size));
     } else {
-      files[path] = TRY(tree.read(join_path(top, path)));
+      TRY(size.add((files[path] = TRY(tree.read(join_path(top, path)))).size()));
     }
   }
   return {};
@@ -48,11 +49,11 @@ class DirectoryReader {
   DirectoryReader(const git::Tree& tree, const Repositories& repositories, bool update)
       : tree_(tree), repositories_(repositories), update_(update) {}
 
-  [[nodiscard]] Result<Layout> read(const std::string& path, int depth) const {
+  [[nodiscard]] Result<Layout> read(const std::string& path, int depth) {
     const std::string ignore_file = join_path(path, ".helmignore");
     const auto rules = TRY(IgnoreRules::parse(tree_.read(ignore_file).value_or(""), ignore_file));
     Layout layout;
-    TRY(read_files(tree_, path, "", rules, layout.files));
+    TRY(read_files(tree_, path, "", rules, layout.files, size_));
     layout.metadata = TRY(read_metadata(layout.files, path));
     const auto locked = TRY(read_dependencies(
         layout.files, path,
@@ -75,7 +76,7 @@ class DirectoryReader {
 
  private:
   Result<> add_local(Layout& layout, const std::string& path, const Dependency& dependency,
-                     int depth) const {
+                     int depth) {
     if (depth >= kDeepestDependency) {
       return fail("file:// dependencies lead in a circle", "remove one of them");
     }
@@ -134,6 +135,7 @@ class DirectoryReader {
   const git::Tree& tree_;
   const Repositories& repositories_;
   bool update_;
+  SizeCheck size_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"
 #include "syncer/util/json.hpp"
+#include "syncer/util/limits.hpp"
 #include "syncer/yaml/events.hpp"
 
 namespace syncer::chart {
@@ -12,10 +13,40 @@ namespace {
 
 using Type = yaml::Event::Type;
 
+// No server takes a longer URL.
+constexpr std::size_t kLongestField = 16384;
+
+// A file that ends early if too much of it is read for one line or one value.
+class MeteredFile final : public std::streambuf {
+ public:
+  explicit MeteredFile(const std::string& path) : file_(path, std::ios::binary) {}
+
+  void start_next() { taken_ = is_overrun() ? taken_ : 0; }
+  [[nodiscard]] bool is_overrun() const { return taken_ > limits::kLargestText; }
+
+ private:
+  int_type underflow() override {
+    const auto size = is_overrun() ? 0 : file_.read(buffer_.data(), std::ssize(buffer_)).gcount();
+    taken_ += static_cast<std::size_t>(size);
+    setg(buffer_.data(), buffer_.data(), buffer_.data() + size);
+    return size == 0 ? traits_type::eof() : traits_type::to_int_type(buffer_.front());
+  }
+
+  std::ifstream file_;
+  std::array<char, 16384> buffer_{};
+  std::size_t taken_ = 0;
+};
+
 // The depths are: 1 the file, 2 `entries`, 3 a chart's list, 4 a version, 5 its `urls`.
 class IndexReader {
  public:
   explicit IndexReader(const std::set<std::string>& wanted) : wanted_(wanted) {}
+
+  /// Counts memory that stays in use.
+  void keep(std::size_t bytes) { kept_ += bytes + sizeof(std::string); }
+  [[nodiscard]] bool is_within_limits() const {
+    return kept_ <= limits::kLargestText && levels_.size() <= limits::kDeepestNesting;
+  }
 
   void open(bool is_map) {
     levels_.push_back({.is_map = is_map});
@@ -25,9 +56,11 @@ class IndexReader {
     saw_entries_ = true;
     if (levels_.size() == 3) {
       const std::string& name = levels_[1].key;
+      keep(name.size());
       index_.names.push_back(name);
       versions_ = wanted_.contains(name) ? &index_.wanted[name] : nullptr;
     } else if (levels_.size() == 4 && versions_ != nullptr) {
+      keep(sizeof(Published));
       versions_->emplace_back();
     }
   }
@@ -39,12 +72,12 @@ class IndexReader {
 
   void scalar(std::string_view text) {
     if (!levels_.empty() && levels_.back().is_map && !levels_.back().has_key) {
-      levels_.back().key = text;
+      levels_.back().key = text.substr(0, kLongestField);
       levels_.back().has_key = true;
       return;
     }
     if (levels_.size() >= 4 && in_entries() && versions_ != nullptr) {
-      store(versions_->back(), text);
+      store(versions_->back(), text.substr(0, kLongestField));
     }
     end_value();
   }
@@ -73,8 +106,11 @@ class IndexReader {
     }
   }
 
-  void store(Published& published, std::string_view text) const {
+  void store(Published& published, std::string_view text) {
     const std::string& field = levels_[3].key;
+    if (field == "urls" || field == "version" || field == "appVersion") {
+      keep(text.size());
+    }
     if (levels_.size() > 4) {
       if (field == "urls" && published.url.empty()) {
         published.url = text;
@@ -94,12 +130,13 @@ class IndexReader {
   Index index_;
   std::vector<Published>* versions_ = nullptr;
   bool saw_entries_ = false;
+  std::size_t kept_ = 0;
 };
 
 // JSON allows escapes that a YAML parser refuses, so a JSON index gets a parser of its own.
 class JsonEvents final : public Json::json_sax_t {
  public:
-  explicit JsonEvents(IndexReader& reader) : reader_(reader) {}
+  JsonEvents(IndexReader& reader, MeteredFile& file) : reader_(reader), file_(file) {}
 
   bool null() override { return scalar(""); }
   bool boolean(bool /*value*/) override { return scalar(""); }
@@ -125,26 +162,29 @@ class JsonEvents final : public Json::json_sax_t {
 
  private:
   bool scalar(std::string_view text) {
+    file_.start_next();
     reader_.scalar(text);
-    return true;
+    return reader_.is_within_limits();
   }
   bool open(bool is_map) {
     reader_.open(is_map);
-    return true;
+    return reader_.is_within_limits();
   }
 
   IndexReader& reader_;
+  MeteredFile& file_;
 };
 
 // In the layout that helm writes, indentation alone tells where a chart's versions end. Leaving
 // out those of other charts is many times faster than parsing them.
 bool copy_wanted(const std::string& from, const std::string& to,
                  const std::set<std::string>& wanted) {
-  std::ifstream in(from);
+  MeteredFile file(from);
+  std::istream in(&file);
   std::ofstream out(to);
   bool in_entries = false;
   bool skipping = false;
-  for (std::string line; std::getline(in, line);) {
+  for (std::string line; std::getline(in, line); file.start_next()) {
     if (skipping && (line.empty() || line.starts_with("   ") || line.starts_with("  - "))) {
       continue;
     }
@@ -156,18 +196,21 @@ bool copy_wanted(const std::string& from, const std::string& to,
         consists_of(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") && !wanted.contains(name);
     out << line << (skipping ? " []\n" : "\n");
   }
-  return in.eof() && out.flush().good();
+  return !file.is_overrun() && out.flush().good();
 }
 
 Result<Index> read_yaml_index(const std::string& path, const std::string& shown_name,
                               const std::set<std::string>& wanted, bool is_whole) {
   IndexReader reader(wanted);
   StringMap anchors;
-  const auto read = yaml::read_file_events(path, shown_name, [&](const yaml::Event& event) {
+  MeteredFile file(path);
+  const auto read = yaml::read_events(file, shown_name, [&](const yaml::Event& event) {
+    file.start_next();
     if (event.type == Type::scalar) {
       reader.scalar(event.text);
       if (!event.anchor.empty()) {
-        anchors[std::string(event.anchor)] = event.text;
+        reader.keep(event.anchor.size() + event.text.size() + sizeof(StringMap::value_type));
+        anchors[std::string(event.anchor)] = event.text.substr(0, kLongestField);
       }
     } else if (event.type == Type::alias) {
       if (!is_whole) {
@@ -179,8 +222,15 @@ Result<Index> read_yaml_index(const std::string& path, const std::string& shown_
     } else {
       reader.open(event.type == Type::map_start);
     }
-    return Result<>();
+    return reader.is_within_limits()
+               ? Result<>()
+               : fail("its names and the wanted charts' versions take more than " +
+                      limits::in_mib(limits::kLargestText));
   });
+  if (file.is_overrun()) {
+    return fail(shown_name + " has a value of more than " + limits::in_mib(limits::kLargestText),
+                "check that the URL is that of a chart repository");
+  }
   if (!read) {
     return fail(to_string(read.error().where) + ": " + read.error().message,
                 "check that the URL is that of a chart repository");
@@ -192,9 +242,10 @@ Result<Index> read_yaml_index(const std::string& path, const std::string& shown_
 
 Result<Index> read_index(const std::string& path, const std::string& shown_name,
                          const std::set<std::string>& wanted) {
-  if (std::ifstream file(path); (file >> std::ws).peek() == '{') {
+  MeteredFile file(path);
+  if (std::istream in(&file); (in >> std::ws).peek() == '{') {
     IndexReader reader(wanted);
-    if (JsonEvents events(reader); Json::sax_parse(file, &events)) {
+    if (JsonEvents events(reader, file); Json::sax_parse(in, &events)) {
       return reader.finish(shown_name);
     }
   } else if (const auto scratch = TempDir::create();

@@ -8,6 +8,12 @@ namespace syncer::chart {
 namespace {
 
 Result<> check_objects(const std::string& text, const std::string& file) {
+  // syncer could read UTF-16, but these files go to helm as they are.
+  if (!is_utf8(text)) {
+    return fail_at({.file = file, .line = 1, .column = 1},
+                   "helm reads objects only as UTF-8, and this file is not",
+                   "save it as UTF-8; in PowerShell, use `Set-Content -Encoding utf8`");
+  }
   for (const auto& document : TRY(yaml::parse(text, file))) {
     if (!document.is_null() &&
         (document.text_of("apiVersion").empty() || document.text_of("kind").empty())) {
@@ -23,10 +29,12 @@ Result<> check_objects(const std::string& text, const std::string& file) {
 Result<Layout> wrap_manifests(const git::Tree& tree, const std::string& path) {
   const bool single = TRY(tree.type(path)) == git::FileType::file;
   Files objects;
+  SizeCheck size;
   for (const auto& name : single ? Strings{base_name(path)} : TRY(tree.walk(path))) {
     if (name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json")) {
       const std::string file = single ? path : join_path(path, name);
       objects[name] = TRY(tree.read(file));
+      TRY(size.add(objects[name].size()));
       TRY(check_objects(objects[name], file));
     }
   }

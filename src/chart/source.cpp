@@ -26,6 +26,9 @@ std::string Pin::content_id() const {
 }
 
 bool pin_fits(const Pin& pin, const Source& source) {
+  if (source.kind != Source::Kind::repository) {
+    return (pin.git.empty() ? pin.url : pin.git) == source.url && pin.ref == source.ref;
+  }
   if (pin.name != source.name || trim_end(pin.repository, "/") != source.repository.url ||
       pin.ref != source.ref) {
     return false;

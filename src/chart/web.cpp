@@ -1,8 +1,7 @@
 #include "web.hpp"
 
-#include <filesystem>
-
 #include <cstdio>
+#include <filesystem>
 
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"

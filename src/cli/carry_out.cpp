@@ -21,7 +21,7 @@ class LiveProgress {
   explicit LiveProgress(const plan::Plan& plan) : plan_(plan) {}
 
   void operator()(const apply::Outcomes& outcomes, std::size_t index) {
-    if (index == outcomes.size() || !plan_.steps[index].has_work()) {
+    if (!plan_.steps[index].has_work()) {
       return;
     }
     const plan::Step& step = plan_.steps[index];
@@ -92,7 +92,7 @@ apply::Listener progress_for(const Invocation& call, const plan::Plan& plan,
   const bool live = is_terminal(STDERR_FILENO) && call.arguments.log_format == "text" &&
                     call.arguments.log_level == "info";
   if (live) {
-    return LiveProgress(plan);
+    return {.changed = LiveProgress(plan)};
   }
   return report::log_progress(plan,
                               commit.empty() ? log::Fields{} : log::Fields{{"commit", commit}});

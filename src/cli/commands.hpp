@@ -32,8 +32,8 @@ struct Invocation {
   [[nodiscard]] git::Workspace workspace() const {
     return git::open_workspace(arguments.directory);
   }
-  /// The same directory in the merge base that --base names.
-  [[nodiscard]] Result<git::Workspace> base_workspace() const;
+  /// The same project in the merge base that --base names.
+  [[nodiscard]] Result<plan::Base> load_base() const;
   /// The project in the working directory, with its lockfile.
   [[nodiscard]] Fallible<plan::Session::Source> load() const;
   [[nodiscard]] Fallible<std::unique_ptr<plan::Session>> open() const;
@@ -44,6 +44,9 @@ struct Invocation {
 
 /// For a new project: --name, or one made from its directory's.
 [[nodiscard]] Result<std::string> project_name(const Arguments& arguments);
+
+/// For a command's one large plan: freeing it piece by piece would only delay the exit.
+void keep_until_exit(std::shared_ptr<const plan::Planned> planned);
 
 ExitCode init_command(Invocation& call);
 ExitCode validate_command(Invocation& call);

@@ -109,9 +109,14 @@ Result<Invocation> invocation_from(const Arguments& arguments) {
   return Invocation{.arguments = arguments, .settings = std::move(settings)};
 }
 
-Result<git::Workspace> Invocation::base_workspace() const {
+void keep_until_exit(std::shared_ptr<const plan::Planned> planned) {
+  // Volatile, so that a leak checker still finds the pointer.
+  [[maybe_unused]] static const auto* volatile kept = new std::shared_ptr(std::move(planned));
+}
+
+Result<plan::Base> Invocation::load_base() const {
   const auto base = TRY(git::merge_base(arguments.directory, arguments.base, settings.remotes()));
-  return git::Workspace{.tree = base.tree, .directory = workspace().directory};
+  return plan::load_base({.tree = base.tree, .directory = workspace().directory}, settings);
 }
 
 Fallible<plan::Session::Source> Invocation::load() const {

@@ -20,10 +20,7 @@ Fallible<Editing> begin(const Invocation& call, bool resolve_conflicts) {
   const std::string file = join_path(workspace.directory, lock::kLockFile);
   auto project = TRY(manifest::load(workspace, call.settings.load));
   if (!call.arguments.base.empty()) {
-    Strings notes;
-    plan::use_logins_of(
-        plan::load_base(TRY(call.base_workspace()), project, call.settings, notes).project,
-        project);
+    plan::use_logins_of(TRY(call.load_base()).source.project, project);
   }
   Editing editing;
   // Through the tree, so that a symlink cannot send the write elsewhere.

@@ -37,6 +37,8 @@ ExitCode dispatch(const Arguments& arguments) {
   Invocation call = TRY(invocation_from(arguments));
   try {
     return commands.at(arguments.command)(call);
+  } catch (const std::bad_alloc&) {
+    return fail("syncer ran out of memory", "allow it more, lower --jobs, or split the project");
   } catch (const std::exception& error) {
     return fail(std::string("internal error: ") + error.what(),
                 "this is a bug in syncer; please report it");

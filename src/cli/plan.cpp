@@ -1,8 +1,11 @@
+#include "syncer/report/plan.hpp"
+
 #include <unistd.h>
+
+#include <future>
 
 #include "commands.hpp"
 #include "syncer/plan/saved.hpp"
-#include "syncer/report/plan.hpp"
 #include "syncer/util/files.hpp"
 
 namespace syncer::cli {
@@ -28,12 +31,12 @@ Result<> check_flags(const Arguments& arguments) {
 }
 
 Fallible<plan::Planned> make_plan(const Invocation& call) {
-  plan::Session::Source source = TRY(call.load());
   if (call.arguments.base.empty()) {
-    return TRY(plan::plan_against_clusters(std::move(source), call.settings, plan::Detail::diffs));
+    return plan::plan_against_clusters(TRY(call.open()), plan::Detail::diffs);
   }
-  const git::Workspace earlier = TRY(call.base_workspace());
-  return TRY(plan::plan_against_base(std::move(source), earlier, call.settings));
+  auto base = std::async(std::launch::async, [&] { return call.load_base(); });
+  plan::Session::Source source = TRY(call.load());
+  return TRY(plan::plan_against_base(std::move(source), TRY(base.get()), call.settings));
 }
 
 // Returns the codes of the warnings that fail the check.
@@ -62,10 +65,11 @@ std::set<std::string> annotate_plan(const plan::Plan& plan, const Strings& fail_
 ExitCode plan_command(Invocation& call) {
   const Arguments& arguments = call.arguments;
   TRY(check_flags(arguments));
-  const plan::Planned planned = TRY(make_plan(call));
-  const plan::Plan& plan = planned.plan;
+  const auto planned = std::make_shared<plan::Planned>(TRY(make_plan(call)));
+  keep_until_exit(planned);
+  const plan::Plan& plan = planned->plan;
   if (!arguments.out.empty()) {
-    TRY(write_file(arguments.out, dump_pretty(plan::save(planned)), Durability::synced));
+    TRY(write_file(arguments.out, dump_pretty(plan::save(*planned)), Durability::synced));
   }
   if (call.wants_json()) {
     print_json(report::plan_json(plan));

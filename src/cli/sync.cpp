@@ -20,8 +20,7 @@ ExitCode sync_command(Invocation& call) {
     syncer.conclude_failed(begun);
     return std::unexpected(begun.errors);
   }
-  // The process is about to end, and freeing a large plan piece by piece would only delay that.
-  [[maybe_unused]] static const auto* const never_freed = new std::shared_ptr(begun.planned);
+  keep_until_exit(begun.planned);
   syncer.executor().wait();
   const apply::Outcomes outcomes = syncer.executor().outcomes();
   syncer.conclude();

@@ -4,6 +4,7 @@
 
 #include "libgit2.hpp"
 #include "syncer/util/files.hpp"
+#include "syncer/util/limits.hpp"
 
 namespace syncer::git {
 namespace {
@@ -135,10 +136,17 @@ class CommitTree final : public Tree {
   [[nodiscard]] Result<std::string> raw_read(const std::string& path) const override {
     const Found found = TRY(locate(path, false));
     const std::scoped_lock lock(found.owner->mutex_);
+    git_repository* repository = found.owner->repository_.get();
+    Owned<git_odb> store;
+    std::size_t size = 0;
+    if (git_object_t type{}; git_repository_odb(std::out_ptr(store), repository) == 0 &&
+                             git_odb_read_header(&size, &type, store.get(), &found.id) == 0 &&
+                             size > limits::kLargestText) {
+      return limits::file_too_large(path);
+    }
     Owned<git_blob> blob;
-    TRY(found.owner->check_read(
-        git_blob_lookup(std::out_ptr(blob), found.owner->repository_.get(), &found.id),
-        "cannot read " + quote(path)));
+    TRY(found.owner->check_read(git_blob_lookup(std::out_ptr(blob), repository, &found.id),
+                                "cannot read " + quote(path)));
     return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())),
                        git_blob_rawsize(blob.get()));
   }

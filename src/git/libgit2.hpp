@@ -12,12 +12,13 @@ namespace syncer::git {
 struct Free {
   void operator()(git_blob* blob) const { git_blob_free(blob); }
   void operator()(git_commit* commit) const { git_commit_free(commit); }
+  void operator()(git_filter_list* filters) const { git_filter_list_free(filters); }
+  void operator()(git_index* index) const { git_index_free(index); }
   void operator()(git_object* object) const { git_object_free(object); }
-  void operator()(git_patch* patch) const { git_patch_free(patch); }
+  void operator()(git_odb* store) const { git_odb_free(store); }
   void operator()(git_remote* remote) const { git_remote_free(remote); }
   void operator()(git_repository* repository) const { git_repository_free(repository); }
   void operator()(git_tree* tree) const { git_tree_free(tree); }
-  void operator()(git_tree_entry* entry) const { git_tree_entry_free(entry); }
 };
 
 template <typename T>
@@ -36,6 +37,9 @@ void start_library();
 /// The commit that a revision names; a tag is peeled.
 [[nodiscard]] Result<Owned<git_commit>> find_commit(git_repository* repository,
                                                     const std::string& revision);
+
+/// The working files of a checkout, with the line ends that its commits have.
+[[nodiscard]] TreePtr checkout_tree(Owned<git_repository> repository);
 
 /// The files of a commit. `url` is what relative submodule URLs start from.
 [[nodiscard]] Result<Snapshot> snapshot_of(Owned<git_repository> repository,

@@ -6,44 +6,78 @@
 #include <span>
 
 #include "syncer/util/files.hpp"
+#include "syncer/util/limits.hpp"
 
 namespace syncer::git {
 namespace {
 
 constexpr int kMostSymlinks = 40;
+constexpr std::size_t kMostPaths = 1'000'000;
+constexpr std::size_t kMostLinkedDirectories = 5'000;
 
 std::unexpected<Error> outside(const std::string& path) {
   return fail(quote(path) + " leads outside the repository",
               "keep the file in the repository, and use a relative path or symlink");
 }
 
-// `ancestors` holds the resolved directories above this one, to notice a symlink to one of them.
-Result<> match(const Tree& tree, const std::string& path, std::span<const std::string> pattern,
-               Strings& ancestors, std::set<std::string>& found) {
-  const FileType type = TRY(tree.type(path));
-  if (type == FileType::file && pattern.empty()) {
-    found.insert(path);
-  }
-  if (type != FileType::directory || pattern.empty()) {
+// One search for the files that match a pattern. Symlinks, and git's shared directories, can make a
+// small repository hold more paths than could ever be visited.
+class Search {
+ public:
+  explicit Search(const Tree& tree) : tree_(tree) {}
+
+  Result<> match(const std::string& path, std::span<const std::string> pattern) {
+    if (++visited_ > kMostPaths || links_ > kMostLinkedDirectories) {
+      return fail("the search has passed more than " +
+                      (links_ > kMostLinkedDirectories
+                           ? count_of(kMostLinkedDirectories, "symlinked folder")
+                           : count_of(kMostPaths, "path")) +
+                      " at " + quote(path),
+                  "name a narrower directory or pattern");
+    }
+    const FileType type = TRY(tree_.type(path));
+    if (type == FileType::file && pattern.empty()) {
+      found.insert(path);
+    }
+    if (type != FileType::directory || pattern.empty()) {
+      return {};
+    }
+    const bool any_depth = pattern.front() == "**";
+    if (any_depth) {
+      TRY(match(path, pattern.subspan(1)));
+    }
+    TRY(enter(path));
+    for (const auto& name : TRY(tree_.list(path))) {
+      if (any_depth || glob_matches(pattern.front(), name)) {
+        TRY(match(join_path(path, name), pattern.subspan(any_depth ? 0 : 1)));
+      }
+    }
+    ancestors_.pop_back();
     return {};
   }
-  const bool any_depth = pattern.front() == "**";
-  if (any_depth) {
-    TRY(match(tree, path, pattern.subspan(1), ancestors, found));
-  }
-  const std::string real = TRY(tree.resolve(path));
-  if (contains(ancestors, real)) {
-    return fail("the symlink " + quote(path) + " leads in a circle", "remove it");
-  }
-  ancestors.push_back(real);
-  for (const auto& name : TRY(tree.list(path))) {
-    if (any_depth || glob_matches(pattern.front(), name)) {
-      TRY(match(tree, join_path(path, name), pattern.subspan(any_depth ? 0 : 1), ancestors, found));
+
+  std::set<std::string> found;
+
+ private:
+  Result<> enter(const std::string& directory) {
+    std::string real = TRY(tree_.resolve(directory));
+    if (contains(ancestors_, real)) {
+      return fail("the symlink " + quote(directory) + " leads in a circle", "remove it");
     }
+    if (ancestors_.size() >= limits::kDeepestNesting) {
+      return explain(Result<>(limits::too_deep()), quote(shorten(directory, 60)));
+    }
+    links_ +=
+        !ancestors_.empty() && real != join_path(ancestors_.back(), base_name(directory)) ? 1 : 0;
+    ancestors_.push_back(std::move(real));
+    return {};
   }
-  ancestors.pop_back();
-  return {};
-}
+
+  const Tree& tree_;
+  Strings ancestors_;  // Resolved, to notice a symlink to one of them.
+  std::size_t visited_ = 0;
+  std::size_t links_ = 0;
+};
 
 }  // namespace
 
@@ -123,10 +157,9 @@ Result<Strings> Tree::glob(const std::string& directory, const std::string& patt
        rest = rest.subspan(1)) {
     start = join_path(start, rest.front());
   }
-  Strings ancestors;
-  std::set<std::string> found;
-  TRY(match(*this, start, rest, ancestors, found));
-  return Strings(found.begin(), found.end());
+  Search search(*this);
+  TRY(search.match(start, rest));
+  return Strings(search.found.begin(), search.found.end());
 }
 
 Result<Strings> Tree::walk(const std::string& directory) const {

@@ -151,20 +151,24 @@ Command Helm::command(const std::string& verb, const manifest::ReleaseId& id, Du
 }
 
 Result<Run> Helm::run_with_chart(Command command, const Input& input) const {
-  const int major = TRY(major_version());
   const TempDir directory = TRY(TempDir::create());
   const std::string archive = TRY(lay_out_chart(command, input, directory.path()));
   if (input.verify) {
     add(command, {"--verify"});
   }
   if (!input.options.post_renderer.command.empty()) {
-    TRY(add_post_renderer(command, input, directory.path(), major));
+    TRY(add_post_renderer(command, input, directory.path(), TRY(major_version())));
   }
   add(command, rendering_flags(input));
   add(command, {"--", input.id.name, archive});
   // Helm 4 can drop a last line that has no newline.
   command.input = yaml::write_flow(input.values) + "\n";
-  return run_helm(command);
+  auto run = run_helm(command);
+  // A render is the same in every version, so it asks only if the version may explain a failure.
+  if (!run || !run->ok()) {
+    TRY(major_version());
+  }
+  return run;
 }
 
 Result<Run> Helm::apply(const Input& input, const Change& change, const Target& target) const {
@@ -180,6 +184,7 @@ Result<Run> Helm::rehearse(const Input& input, const Change& change,
   Command made = command(verb_of(change), input.id, {}, &target);
   add(made, change_flags(input.options, change));
   add(made, {"--dry-run=server", "--output=json"});
+  TRY(major_version());
   return run_with_chart(std::move(made), input);
 }
 

@@ -65,19 +65,26 @@ void add(Inventory& inventory, const std::vector<Revision>& oldest_first) {
 }
 
 Result<Json> decode(const Json& secret, const Revision& revision) {
-  // The API's own base64 wraps helm's.
-  const std::string packed =
-      from_base64(text_at(secret, "data.release")).and_then(from_base64).value_or("");
-  auto record = is_gzip(packed) ? gunzip(packed).and_then(parse_json) : parse_json(packed);
-  if (!record || !at(*record, "info").is_object()) {
+  auto record = decode_record(from_base64(text_at(secret, "data.release")).value_or(""));
+  if (!record) {
     return fail(
-        "helm's record of revision " + std::to_string(revision.number) + " is damaged",
+        "helm's record of revision " + std::to_string(revision.number) +
+            " is damaged: " + record.error().message,
         "look at it with `helm history " + revision.name + " -n " + revision.namespace_name + "`");
   }
   return record;
 }
 
 }  // namespace
+
+Result<Json> decode_record(std::string_view stored) {
+  const std::string packed = from_base64(stored).value_or("");
+  Json record = TRY(is_gzip(packed) ? gunzip(packed).and_then(parse_json) : parse_json(packed));
+  if (!at(record, "info").is_object()) {
+    return fail("it has no `info`");
+  }
+  return record;
+}
 
 std::int64_t Revision::changed() const {
   return std::max(created, parse_integer(value_in(labels, "modifiedAt")).value_or(0));
@@ -156,6 +163,12 @@ Result<> patch_labels(const kube::Client& client, const Revision& revision, cons
                      .body = {{"metadata", {{"uid", revision.uid}, {"labels", labels}}}},
                      .content_type = kube::kMergePatch}));
   return {};
+}
+
+std::string release_of(const Json& object) {
+  const StringMap marks = string_map_at(object, "metadata.annotations");
+  const std::string name = value_in(marks, "meta.helm.sh/release-name");
+  return name.empty() ? "" : value_in(marks, "meta.helm.sh/release-namespace") + "/" + name;
 }
 
 std::string hook_manifest(const Json& record) {

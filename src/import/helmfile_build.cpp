@@ -1,5 +1,7 @@
 #include "helmfile_build.hpp"
 
+#include <glob.h>
+
 #include <filesystem>
 
 #include "syncer/util/files.hpp"
@@ -78,6 +80,21 @@ Result<std::string> mirror_of(const std::string& directory, const std::string& t
 
 }  // namespace
 
+Strings matching_files(const std::string& directory, const std::string& pattern) {
+  glob_t found{};
+  Strings files;
+  if (glob(join_path(directory, pattern).c_str(), 0, nullptr, &found) == 0) {
+    files.assign(found.gl_pathv,
+                 std::next(found.gl_pathv, static_cast<std::ptrdiff_t>(found.gl_pathc)));
+  }
+  globfree(&found);
+  return files;
+}
+
+const Json& environment_of(const HelmfileState& state) {
+  return member(at(state.content, "environments"), state.environment);
+}
+
 Result<std::vector<HelmfileState>> build_helmfile(const Request& request, Draft& draft) {
   if (request.inputs.size() > 1) {
     return fail("`import helmfile` reads one file or directory",
@@ -120,8 +137,7 @@ Result<Json::array_t> embed_values(const Request& request, const HelmfileState& 
     alone.update(release.contains(key) ? Json{{key, at(release, key)}} : Json::object());
   }
   const Json environment = {
-      {"kubeContext",
-       text_at(member(at(state.content, "environments"), state.environment), "kubeContext")},
+      {"kubeContext", text_at(environment_of(state), "kubeContext")},
       {"values", Json::array({Json(map_at(state.content, "renderedvalues"))})}};
   const TempDir top = TRY(TempDir::create());
   const std::string file =

@@ -11,6 +11,10 @@ struct HelmfileState {
   Json content;
 };
 
+[[nodiscard]] const Json& environment_of(const HelmfileState& state);
+/// The files that a path of a helmfile stands for, which may be a pattern.
+[[nodiscard]] Strings matching_files(const std::string& directory, const std::string& pattern);
+
 /// The states of the wanted environments, or of all that the file has.
 [[nodiscard]] Result<std::vector<HelmfileState>> build_helmfile(const Request& request,
                                                                 Draft& draft);

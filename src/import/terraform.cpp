@@ -287,10 +287,16 @@ Result<Draft> from_terraform(const Request& request) {
     return fail("`import terraform` reads one file", hint);
   }
   const std::string& input = request.inputs.front();
-  const Json document = parse_json(TRY(read_input(input))).value_or(Json());
-  if (!document.contains("format_version")) {
-    return fail_at({.file = input}, "this is not the output of `terraform show -json`", hint);
+  const std::string text = TRY(read_input(input));
+  // PowerShell's > writes UTF-16, which the YAML reader decodes.
+  const auto read = is_utf8(text) ? parse_json(text) : yaml::load(text, input);
+  if (!read || !read->contains("format_version")) {
+    return fail_at({.file = input},
+                   "this is not the output of `terraform show -json`" +
+                       (read ? "" : ": " + read.error().message),
+                   hint);
   }
+  const Json& document = *read;
   std::vector<const Json*> resources;
   collect(at(document, document.contains("prior_state") ? "prior_state.values.root_module"
                                                         : "values.root_module"),

@@ -20,13 +20,6 @@ std::string side_of(const std::string& text, char marker) {
   return side;
 }
 
-bool fits(const chart::Pin& pin, const chart::Source& source) {
-  if (source.kind == chart::Source::Kind::repository) {
-    return chart::pin_fits(pin, source);
-  }
-  return (pin.git.empty() ? pin.url : pin.git) == source.url && pin.ref == source.ref;
-}
-
 }  // namespace
 
 std::string our_side(const std::string& text) {
@@ -54,7 +47,7 @@ Result<Lock> parse_conflicted(const std::string& text, const std::string& file,
     }
     const auto merit = [&](const Entry& entry) {
       const bool moved = entry.chart.digest != value_in(ancestor, id.text()).chart.digest;
-      return std::tuple(fits(entry.chart, release.chart), moved,
+      return std::tuple(chart::pin_fits(entry.chart, release.chart), moved,
                         chart::parse_version(entry.chart.version));
     };
     Entry& kept = lock.emplace(id.text(), *other).first->second;

@@ -56,20 +56,15 @@ Result<Resolved> copy_pin(const Resolver& resolver, const Lock& lock, const Rele
     return fail(from.text() + " has no pin to promote", "run `syncer lock` first");
   }
   const chart::Pin& pin = source->chart;
-  const auto refused = [&](const std::string& wanted) {
-    return fail_at(
-        target.chart.where,
-        from.text() + " has " + pin.name + " " + pin.version + ", and this release wants " + wanted,
-        "change the manifest or its override to allow it, or leave the release out");
-  };
-  if (target.chart.kind == Kind::repository && !chart::pin_fits(pin, target.chart)) {
-    return refused(target.chart.name + " " + target.chart.constraint + " from " +
-                   target.chart.repository.url);
-  }
-  if (target.chart.kind != Kind::repository &&
-      ((pin.git.empty() ? pin.url : pin.git) != target.chart.url || pin.ref != target.chart.ref)) {
-    return refused(
-        std::string(trim(target.chart.url + " " + target.chart.ref + " " + target.chart.path)));
+  if (const chart::Source& wanted = target.chart; !chart::pin_fits(pin, wanted)) {
+    const std::string request =
+        wanted.kind == Kind::repository
+            ? wanted.name + " " + wanted.constraint + " from " + wanted.repository.url
+            : std::string(trim(wanted.url + " " + wanted.ref + " " + wanted.path));
+    return fail_at(wanted.where,
+                   from.text() + " has " + pin.name + " " + pin.version +
+                       ", and this release wants " + request,
+                   "change the manifest or its override to allow it, or leave the release out");
   }
   Entry entry = *source;
   const StringMap own_urls = value_in(lock, target.id.text()).values_urls;

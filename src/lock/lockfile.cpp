@@ -136,10 +136,7 @@ Result<Lock> parse(const std::string& text, const std::string& file) {
     return fail_at(top, "this is not a lockfile: it has no version", kRepair);
   }
   if (const auto version = documents.front().text_of("version"); version != "1") {
-    return fail_at(top,
-                   "the lockfile has version " + version + ", and syncer " + product_version() +
-                       " reads version 1",
-                   "use a newer syncer");
+    return newer_format("the lockfile", version, top);
   }
   Lock lock;
   for (const auto& written : child(documents.front(), "releases").entries) {

@@ -60,11 +60,14 @@ std::expected<Project, Errors> load(const git::Workspace& workspace, const LoadS
   ReleaseReader releases(reader, file, project, settings.keep_positions);
   bool all_parsed = true;
   for (const auto& path : release_files(reader, file, project)) {
-    const auto documents = workspace.tree->read(path).and_then(
+    if (releases.must_stop()) {
+      break;
+    }
+    auto documents = workspace.tree->read(path).and_then(
         [&](const std::string& text) { return yaml::parse(text, path); });
     all_parsed = all_parsed && documents;
-    for (const auto& manifest : reader.take(documents, file.document)) {
-      if (!manifest.is_null()) {
+    for (const auto& manifest : reader.take(std::move(documents), file.document)) {
+      if (!manifest.is_null() && !releases.must_stop()) {
         releases.add(manifest);
       }
     }
@@ -78,6 +81,10 @@ std::expected<Project, Errors> load(const git::Workspace& workspace, const LoadS
   }
   if (!reader.errors.empty()) {
     sort_by_place(reader.errors);
+    if (reader.has_given_up()) {
+      reader.errors.back() = {.message = "stopped after " + count_of(Reader::kMostErrors, "error"),
+                              .hint = "mend these, and run again"};
+    }
     return std::unexpected(std::move(reader.errors));
   }
   if (project.releases.empty()) {

@@ -88,13 +88,13 @@ Cluster read_cluster(Reader& reader, const Node& key, const Node& node, const Pr
 }
 
 void read_clusters(Reader& reader, const Node& map, const ProjectFile& file, Project& project) {
-  const auto entries = reader.entries(map);
-  for (const auto* entry : entries) {
-    const Node node = file.variables(entry->key.text).substitute(entry->value, reader);
-    project.clusters.push_back(read_cluster(reader, entry->key, node, project));
+  std::vector<Node> nodes;
+  for (const auto* entry : reader.entries(map)) {
+    nodes.push_back(file.variables(entry->key.text).substitute(entry->value, reader));
+    project.clusters.push_back(read_cluster(reader, entry->key, nodes.back(), project));
   }
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const Node* after = given(entries[i]->value, "after");
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const Node* after = given(nodes[i], "after");
     for (const auto& item : after == nullptr ? std::span<const Node>() : items_of(*after)) {
       for (auto& name : reader.take(match_clusters(project.clusters, reader.text(item)), item)) {
         project.clusters[i].after.push_back(std::move(name));
@@ -137,6 +137,7 @@ Variables ProjectFile::variables(const std::string& cluster) const {
 ProjectFile read_project_file(Reader& reader, Node document, Project& project) {
   ProjectFile file{.document = std::move(document)};
   const Node& top = file.document;
+  reader.refuse_repeated_keys(top);
   reader.has_only(top,
                   {"version", "name", "include", "stateNamespace", "prune", "pruneLimit",
                    "lockValues", "vars", "defaults", "repositories", "clusters"},

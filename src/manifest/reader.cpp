@@ -45,8 +45,14 @@ void Reader::error(const Node& node, std::string message, std::string hint) {
 // A manifest is read once per cluster, and its faults are reported once.
 void Reader::error(Error problem) {
   ++errors_seen_;
-  if (seen_.insert(to_string(problem)).second) {
+  if (!has_given_up() && seen_.insert(to_string(problem)).second) {
     errors.push_back(std::move(problem));
+  }
+}
+
+void Reader::check(const Result<>& result, const Node& node) {
+  if (!result) {
+    error(explain(result.error(), "", node.where()));
   }
 }
 
@@ -194,6 +200,24 @@ std::string Reader::url(const Node& node, const Strings& schemes) {
   return value;
 }
 
+void Reader::refuse_repeated_keys(const Node& node) {
+  for (const auto& item : node.items) {
+    refuse_repeated_keys(item);
+  }
+  std::map<std::string_view, int> lines;
+  for (const auto& entry : node.entries) {
+    if (entry.merged) {
+      continue;
+    }
+    if (const auto [first, is_new] = lines.emplace(entry.key.text, entry.key.line); !is_new) {
+      error(entry.key,
+            quote(entry.key.text) + " is already set on line " + std::to_string(first->second),
+            "remove one of them; a line with --- starts another release");
+    }
+    refuse_repeated_keys(entry.value);
+  }
+}
+
 std::vector<const yaml::Entry*> Reader::entries(const Node& node) {
   if (!node.is_map() && !node.is_null()) {
     error(node, "expected a map, found " + kind_of(node), "write it as key: value");
@@ -204,15 +228,9 @@ std::vector<const yaml::Entry*> Reader::entries(const Node& node) {
     const auto [position, is_new] = positions.emplace(entry.key.text, list.size());
     if (is_new) {
       list.push_back(&entry);
-      continue;
+    } else {
+      list[position->second] = &entry;
     }
-    const yaml::Entry*& earlier = list[position->second];
-    if (!earlier->merged && !entry.merged) {
-      error(entry.key,
-            quote(entry.key.text) + " is already set on line " + std::to_string(earlier->key.line),
-            "remove one of them; a line with --- starts another release");
-    }
-    earlier = &entry;
   }
   return list;
 }

@@ -26,6 +26,8 @@ class Reader {
     return std::move(*result);
   }
 
+  void check(const Result<>& result, const Node& node);
+
   /// A scalar as it was typed.
   std::string text(const Node& node);
   bool flag(const Node& node);
@@ -43,7 +45,9 @@ class Reader {
   /// An http, https or oci URL with no password in it.
   std::string url(const Node& node, const Strings& schemes);
 
-  /// The entries of a map, without those that a later one overrides. A repeated key is an error.
+  /// Reports each key that a map has twice, at any depth.
+  void refuse_repeated_keys(const Node& node);
+  /// The entries of a map, without those that a later one overrides.
   std::vector<const yaml::Entry*> entries(const Node& node);
   /// Checks that the node is a map with only these keys. `x-` keys pass if `extensions`.
   bool has_only(const Node& node, const Strings& keys, bool extensions = false);
@@ -53,6 +57,10 @@ class Reader {
   /// Counts repeated errors too.
   [[nodiscard]] std::size_t errors_seen() const { return errors_seen_; }
 
+  /// There are so many errors that more would help no one, and each costs a search for a hint.
+  [[nodiscard]] bool has_given_up() const { return errors.size() > kMostErrors; }
+
+  static constexpr std::size_t kMostErrors = 100;
   Errors errors;
   Errors warnings;
 

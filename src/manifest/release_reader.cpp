@@ -12,6 +12,7 @@ namespace syncer::manifest {
 namespace {
 
 constexpr std::size_t kLongestReleaseName = 53;
+constexpr std::size_t kMostReleases = 25'000;
 
 // The value of the highest map that has the key; null there takes a lower one back.
 const Node* topmost(std::span<const Node> stack, std::string_view key) {
@@ -79,6 +80,7 @@ void ReleaseReader::add(const Node& document) {
                   "write `name:` and `chart:`; a line with --- starts another release");
     return;
   }
+  reader_.refuse_repeated_keys(document);
   // A document of anchors alone declares no release.
   if (!document.entries.empty() && without_structure_keys(document).entries.empty()) {
     return;
@@ -97,7 +99,7 @@ void ReleaseReader::add(const Node& document) {
     }
   }
   for (const auto& cluster : project_.clusters) {
-    if (wanted == nullptr || contains(names, cluster.name)) {
+    if (!must_stop() && (wanted == nullptr || contains(names, cluster.name))) {
       add_on_cluster(document, cluster);
     }
   }
@@ -159,6 +161,16 @@ void ReleaseReader::add_on_cluster(const Node& document, const Cluster& cluster)
         "the release " + id.text() + " is already declared at " + to_string(first->second.where),
         "rename one, or give them different namespaces or clusters");
   }
+  if (project_.releases.size() > kMostReleases) {
+    reader_.error(document,
+                  "the project has more than " + std::to_string(kMostReleases) +
+                      " releases, counted on each cluster",
+                  "split it into several projects");
+  }
+}
+
+bool ReleaseReader::must_stop() const {
+  return reader_.has_given_up() || project_.releases.size() > kMostReleases;
 }
 
 void ReleaseReader::check(const Release& release, const Stack& stack) {
@@ -202,7 +214,7 @@ void ReleaseReader::check(const Release& release, const Stack& stack) {
   }
 }
 
-void ReleaseReader::link(Release& release, const Node& item, const std::vector<ReleaseId>& ids) {
+void ReleaseReader::link(Release& release, const Node& item, const Candidates& candidates) {
   const std::string& cluster = release.id.cluster;
   if (item.is_map()) {
     reader_.has_only(item, {"external"});
@@ -221,7 +233,8 @@ void ReleaseReader::link(Release& release, const Node& item, const std::vector<R
   Result<ReleaseId> id =
       id_on(cluster, text.contains('/') ? text : release.id.namespace_name + "/" + text);
   if (!project_.releases.contains(*id)) {
-    id = match_id(ids, text);
+    const auto* namesakes = find_in(candidates.by_name, base_name(text));
+    id = match_id(namesakes == nullptr ? candidates.all : *namesakes, text);
   }
   if (!id) {
     Error error = explain(id.error(), "", item.where());
@@ -241,13 +254,16 @@ void ReleaseReader::link(Release& release, const Node& item, const std::vector<R
 }
 
 void ReleaseReader::link_dependencies() {
-  std::map<std::string, std::vector<ReleaseId>> by_cluster;
+  std::map<std::string, Candidates> by_cluster;
   for (const auto& id : project_.releases | std::views::keys) {
-    by_cluster[id.cluster].push_back(id);
+    by_cluster[id.cluster].all.push_back(id);
+    by_cluster[id.cluster].by_name[id.name].push_back(id);
   }
   for (const auto& [id, list] : depends_on_) {
     for (const auto& item : items_of(list)) {
-      link(project_.releases.at(id), item, by_cluster[id.cluster]);
+      if (!must_stop()) {
+        link(project_.releases.at(id), item, by_cluster[id.cluster]);
+      }
     }
   }
 }

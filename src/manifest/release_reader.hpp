@@ -15,17 +15,24 @@ class ReleaseReader {
   void add(const Node& document);
   /// Resolves `dependsOn`, once all releases are known.
   void link_dependencies();
+  /// There are too many releases or errors to read on.
+  [[nodiscard]] bool must_stop() const;
 
  private:
   /// Defaults, the document and its overrides, lowest precedence first.
   using Stack = std::vector<Node>;
+  /// The releases of one cluster.
+  struct Candidates {
+    std::vector<ReleaseId> all;
+    std::map<std::string, std::vector<ReleaseId>> by_name;
+  };
 
   Strings clusters_for(const Node& names_or_selectors);
   Stack stack_for(const Node& document, const std::string& cluster);
   void add_on_cluster(const Node& document, const Cluster& cluster);
   ReleaseId read_id(const Stack& stack, const Cluster& cluster, Variables& variables);
   void check(const Release& release, const Stack& stack);
-  void link(Release& release, const Node& item, const std::vector<ReleaseId>& ids);
+  void link(Release& release, const Node& item, const Candidates& candidates);
 
   Reader& reader_;
   const ProjectFile& file_;

@@ -31,8 +31,12 @@ std::optional<Node> value_of(const Variables& variables, const std::string& name
   Strings known;
   for (const Node* map : variables.vars | std::views::reverse) {
     if (const Node* value = find_dotted(*map, name.substr(5))) {
-      return *value;
+      const Result<> afforded = variables.budget.spend_on_copy(*value, 0);
+      reader.check(afforded, use);
+      return afforded ? *value : Node{.text = "too large", .plain = false};
     }
+  }
+  for (const Node* map : variables.vars) {
     for (const auto& entry : map->entries) {
       known.push_back("vars." + entry.key.text);
     }
@@ -59,9 +63,12 @@ Node substitute_scalar(const Variables& variables, Node node, Reader& reader) {
   std::string result;
   std::string_view rest = node.text;
   for (auto open = rest.find(kOpen); open != std::string_view::npos; open = rest.find(kOpen)) {
-    const auto close = rest.find(kClose, open);
-    const auto inside = rest.substr(open + kOpen.size(), close - open - kOpen.size());
-    auto value = close == std::string_view::npos
+    // A name holds no opening, and looking no further keeps this linear.
+    std::string_view inside = rest.substr(open + kOpen.size());
+    inside = inside.substr(0, inside.find(kOpen));
+    const auto close = inside.find(kClose);
+    inside = inside.substr(0, close);
+    auto value = close == std::string_view::npos || reader.has_given_up()
                      ? std::nullopt
                      : value_of(variables, std::string(trim(inside)), node, reader);
     if (!value) {
@@ -78,7 +85,7 @@ Node substitute_scalar(const Variables& variables, Node node, Reader& reader) {
                    "use it as the whole value");
     }
     result.append(rest.substr(0, open)).append(value->text);
-    rest.remove_prefix(close + kClose.size());
+    rest.remove_prefix(open + kOpen.size() + inside.size() + kClose.size());
     node.plain = false;
   }
   node.text = result.append(rest);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reader.hpp"
+#include "syncer/yaml/budget.hpp"
 
 namespace syncer::manifest {
 
@@ -10,6 +11,8 @@ struct Variables {
   std::vector<const Node*> vars;
   /// cluster.name, release.name and release.namespace, as far as they are known.
   StringMap facts;
+  /// What the uses at this place have expanded to.
+  mutable yaml::Budget budget;
 
   /// A copy of the node with variables replaced in all its strings.
   [[nodiscard]] Node substitute(Node node, Reader& reader) const;

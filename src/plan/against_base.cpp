@@ -10,8 +10,8 @@ namespace {
 // Lets the base commit stand where the clusters would, as if it had been fully applied.
 class BaseComparer {
  public:
-  BaseComparer(Planned& planned, Session& base)
-      : planned_(planned), head_(*planned.session), base_(base) {}
+  explicit BaseComparer(Planned& planned)
+      : planned_(planned), head_(*planned.session), base_(*planned.base) {}
 
   void run(const Choices& choices) {
     parallel_for(2, 2, [&](std::size_t side) { (side == 0 ? head_ : base_).desired(); });
@@ -260,12 +260,10 @@ class BaseComparer {
 
 }  // namespace
 
-Result<Planned> plan_against_base(Session::Source source, const git::Workspace& base,
-                                  const Settings& settings) {
+Result<Planned> plan_against_base(Session::Source source, Base base, const Settings& settings) {
   Strings notes;
-  Session::Source old = load_base(base, source.project, settings, notes);
+  Session::Source& old = base.source;
   source.placeholders = old.placeholders = true;
-  const bool base_is_broken = !notes.empty();
   use_logins_of(old.project, source.project);
   for (const auto& cluster : old.project.clusters) {
     if (source.project.find_cluster(cluster.name) == nullptr) {
@@ -285,12 +283,13 @@ Result<Planned> plan_against_base(Session::Source source, const git::Workspace& 
   }
   Settings lenient = settings;
   lenient.choices.locked = false;
-  Session base_session(std::move(old), lenient, std::move(selection));
-  BaseComparer(planned, base_session).run(settings.choices);
-  if (base_is_broken && !planned.plan.steps.empty()) {
+  planned.base = std::make_unique<Session>(std::move(old), lenient, std::move(selection));
+  BaseComparer(planned).run(settings.choices);
+  if (!base.fault.empty() && planned.plan.steps.empty()) {
+    planned.plan.notes.push_back(base.fault);
+  } else if (!base.fault.empty()) {
     planned.plan.steps.front().review.warnings.push_back(
-        {.code = "not-compared", .message = notes.front()});
-    notes.erase(notes.begin());
+        {.code = "not-compared", .message = base.fault});
   }
   if (const auto error = planned.session->dead_pins()) {
     planned.plan.errors.push_back(*error);

@@ -169,15 +169,13 @@ class Reviewer {
       }
       const Json live =
           link.client.find(resource->path(key.namespace_name, key.name)).value_or(Json());
-      const StringMap marks = string_map_at(live, "metadata.annotations");
-      const std::string owner = value_in(marks, "meta.helm.sh/release-namespace") + "/" +
-                                value_in(marks, "meta.helm.sh/release-name");
+      const std::string owner = helm::release_of(live);
       if (!live.is_null() && owner != step.id.in_cluster()) {
         step.review.warnings.push_back(
             {.code = "shared-object",
              .message = to_string(sides.mask.key(key)) +
-                        (owner == "/" ? " already exists outside any release"
-                                      : " also belongs to " + step.id.cluster + "/" + owner)});
+                        (owner.empty() ? " already exists outside any release"
+                                       : " also belongs to " + step.id.cluster + "/" + owner)});
       }
     }
   }
@@ -191,18 +189,8 @@ class Reviewer {
 
 }  // namespace
 
-Result<Planned> plan_against_clusters(Session::Source source, const Settings& settings,
-                                      Detail detail) {
-  return plan_against_clusters(TRY(Session::open(std::move(source), settings)), detail);
-}
-
-Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail) {
-  HeadStart none;
-  return plan_against_clusters(std::move(opened), detail, none);
-}
-
 Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail,
-                              HeadStart& head_start) {
+                              HeadStart* head_start) {
   Planned planned{.session = std::move(opened)};
   Session& session = *planned.session;
   auto observing = std::async(std::launch::async, [&] { return observe(session, head_start); });

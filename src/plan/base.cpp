@@ -22,24 +22,24 @@ void use_login_of(const chart::Repositories& trusted, chart::Repository& reposit
 
 }  // namespace
 
-Session::Source load_base(const git::Workspace& base, const manifest::Project& head,
-                          const Settings& settings, Strings& notes) {
-  auto loaded = Session::load(base, settings);
+Base load_base(const git::Workspace& workspace, const Settings& settings) {
+  auto loaded = Session::load(workspace, settings);
   if (loaded) {
-    return std::move(*loaded);
+    return {.source = std::move(*loaded)};
   }
-  if (auto project = manifest::load(base, settings.load)) {
-    notes.emplace_back(
-        "the base's syncer.lock does not load, so its ranges count as the newest versions");
-    return {.project = std::move(*project)};
+  if (auto project = manifest::load(workspace, settings.load)) {
+    return {.source = {.project = std::move(*project)},
+            .fault =
+                "the base's syncer.lock does not load, so its ranges count as the newest versions"};
   }
-  if (base.tree->type(join_path(base.directory, manifest::kProjectFile)) !=
+  Base empty{.source = {.project = {.reach = {workspace.tree, {}}}}};
+  if (workspace.tree->type(join_path(workspace.directory, manifest::kProjectFile)) !=
       git::FileType::missing) {
     const Error& error = loaded.error().front();
-    notes.push_back("the base does not load (" + to_string(error.where) + ": " + error.message +
-                    "), so every release is shown as new");
+    empty.fault = "the base does not load (" + to_string(error.where) + ": " + error.message +
+                  "), so every release is shown as new";
   }
-  return {.project = {.name = head.name, .reach = {base.tree, {}}}};
+  return empty;
 }
 
 void use_logins_of(const manifest::Project& base, manifest::Project& head) {

@@ -211,6 +211,10 @@ Step decide_declared(const Situation& situation, const manifest::Release& releas
     step.installed = *installed;
     latest = installed->latest;
   }
+  if (const auto readable = state::check_format(latest); !readable) {
+    step.hold(Reason::unreadable, readable.error());
+    return step;
+  }
   const state::Owner owner = state::read_marks(latest).owner;
   const bool ours = owner == state::Owner{situation.project.name, id.cluster};
 

@@ -26,6 +26,7 @@ std::set<std::string> namespaces_of(const Session& session, const std::string& c
 
 // A failed upgrade leaves objects of both revisions.
 Result<Strings> data_of(const kube::Client& client, const helm::Installed& installed) {
+  TRY(state::check_format(installed.latest));
   std::set<std::string> lost;
   for (const auto* revision : {&installed.latest, &installed.effective}) {
     const Json record = TRY(helm::read_record(client, *revision));
@@ -89,7 +90,7 @@ void ask_about_flux(const Session& session, const kube::Client& client, const st
 }
 
 Result<Observed> observe_cluster(Session& session, const std::string& cluster,
-                                 HeadStart& head_start) {
+                                 HeadStart* head_start) {
   const manifest::Project& project = session.project();
   const kube::Client& client = TRY(session.clusters().link(cluster))->client;
   const state::Owner us{.project = project.name, .cluster = cluster};
@@ -99,7 +100,7 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster,
   observed.record = TRY(explain(state::read_record(client, session.place(cluster)), context));
   observed.suspensions =
       TRY(explain(state::read_suspensions(client, session.place(cluster)), context));
-  auto listed = head_start.take(cluster, client);
+  auto listed = head_start == nullptr ? std::nullopt : head_start->take(cluster, client);
   observed.inventory =
       listed ? std::move(*listed)
              : TRY(explain(
@@ -135,7 +136,7 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster,
 
 }  // namespace
 
-Observations observe(Session& session, HeadStart& head_start) {
+Observations observe(Session& session, HeadStart* head_start) {
   const Strings& names = session.selection().clusters;
   Observations all;
   for (const auto& name : names) {

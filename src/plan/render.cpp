@@ -1,7 +1,6 @@
 #include "syncer/plan/render.hpp"
 
 #include "syncer/chart/contents.hpp"
-
 #include "syncer/yaml/write.hpp"
 
 namespace syncer::plan {

@@ -126,10 +126,7 @@ Result<Json> parse_saved(const std::string& text, const std::string& file) {
                    "make one with `syncer plan --out FILE`");
   }
   if (number_at(saved, "version") != 1) {
-    return fail_at({.file = file},
-                   "the plan has version " + dump(at(saved, "version")) + ", and syncer " +
-                       product_version() + " reads version 1",
-                   "use a newer syncer");
+    return newer_format("the plan", dump(at(saved, "version")), {.file = file});
   }
   return saved;
 }

@@ -1,7 +1,8 @@
 #include "syncer/report/progress.hpp"
-#include <algorithm>
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace syncer::report {
 namespace {
@@ -50,10 +51,7 @@ std::string describe_end(const plan::Step& step, const apply::Outcome& outcome) 
 }
 
 apply::Listener log_progress(const plan::Plan& plan, const log::Fields& fields) {
-  return [&plan, fields](const apply::Outcomes& outcomes, std::size_t index) {
-    if (index == outcomes.size()) {
-      return;
-    }
+  const auto changed = [&plan, fields](const apply::Outcomes& outcomes, std::size_t index) {
     const plan::Step& step = plan.steps[index];
     const apply::Outcome& outcome = outcomes[index];
     if (!step.has_work() || outcome.verdict == Verdict::waiting) {
@@ -65,6 +63,7 @@ apply::Listener log_progress(const plan::Plan& plan, const log::Fields& fields) 
                   (outcome.is_finished() ? describe_end(step, outcome) : outcome.activity),
               about);
   };
+  return {.changed = changed};
 }
 
 void log_warnings(const plan::Plan& plan, const log::Fields& fields) {

@@ -1,5 +1,7 @@
 #include "syncer/state/marks.hpp"
 
+#include "syncer/util/version.hpp"
+
 namespace syncer::state {
 namespace {
 
@@ -14,6 +16,14 @@ constexpr const char* kVerified = "syncer/verified";
 constexpr const char* kRestart = "syncer/restart";
 
 }  // namespace
+
+Result<> check_format(const helm::Revision& revision) {
+  const std::string format = value_in(revision.labels, kFormat);
+  if (parse_integer(format) > 1) {
+    return newer_format("the release's labelling", format);
+  }
+  return {};
+}
 
 Marks read_marks(const helm::Revision& revision) {
   const auto number = [&](const char* key) {

@@ -36,9 +36,7 @@ Result<std::optional<std::string>> StoredObject::write(const kube::Client& clien
 
 Result<> check_stored(const Json& json, const std::string& how_to_mend) {
   if (const auto version = number_at(json, "version"); version > 1) {
-    return fail("it has version " + std::to_string(version) + ", and syncer " + product_version() +
-                    " reads version 1",
-                "use a newer syncer");
+    return newer_format("it", std::to_string(version));
   }
   return at(json, "releases").is_object() ? Result<>() : fail("it is damaged", how_to_mend);
 }

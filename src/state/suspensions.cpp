@@ -7,6 +7,7 @@ namespace {
 
 constexpr const char* kKey = "suspensions.json";
 constexpr int kMostConflicts = 8;
+constexpr std::size_t kLongestReason = 200;
 
 StoredObject object_at(const RecordPlace& place) {
   return {.namespace_name = place.namespace_name,
@@ -55,7 +56,9 @@ std::optional<Suspension> Suspensions::of(const std::string& release) const {
 }
 
 Json to_json(const Suspension& suspension) {
-  return {{"since", suspension.since}, {"by", suspension.by}, {"reason", suspension.reason}};
+  return {{"since", suspension.since},
+          {"by", suspension.by},
+          {"reason", shorten(suspension.reason, kLongestReason)}};
 }
 
 Json to_json(const Suspensions& suspensions) {

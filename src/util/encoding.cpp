@@ -9,13 +9,13 @@
 #include <array>
 #include <memory>
 
+#include "syncer/util/limits.hpp"
 #include "syncer/util/strings.hpp"
 
 namespace syncer {
 namespace {
 
 constexpr int kGzipWindow = 15 + 16;
-constexpr std::size_t kLargestInflated = std::size_t{256} << 20U;
 
 using Hash = std::array<unsigned char, 32>;
 
@@ -121,10 +121,14 @@ Result<std::string> gunzip(std::string_view bytes) {
   stream.avail_in = static_cast<uInt>(bytes.size());
   std::string plain;
   std::string chunk(65536, '\0');
-  while (plain.size() <= kLargestInflated) {
+  while (true) {
     stream.next_out = as_buffer(chunk);
     stream.avail_out = static_cast<uInt>(chunk.size());
     const int status = inflate(&stream, Z_NO_FLUSH);
+    if (stream.total_out > limits::kLargestUnpacked) {
+      return fail("it unpacks to more than " + limits::in_mib(limits::kLargestUnpacked),
+                  "take the large files out of it");
+    }
     plain.append(chunk, 0, chunk.size() - stream.avail_out);
     if (status == Z_STREAM_END) {
       return plain;
@@ -133,7 +137,6 @@ Result<std::string> gunzip(std::string_view bytes) {
       return fail("the compressed data is damaged");
     }
   }
-  return fail("the compressed data expands to more than 256 MiB");
 }
 
 }  // namespace syncer

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <filesystem>
 
+#include "syncer/util/limits.hpp"
 #include "syncer/util/shutdown.hpp"
 #include "syncer/util/strings.hpp"
 
@@ -90,6 +91,9 @@ Result<std::string> read_file(const std::string& path) {
     if (size == 0) {
       return content;
     }
+    if (size > 0 && content.size() + static_cast<std::size_t>(size) > limits::kLargestText) {
+      return limits::file_too_large(path);
+    }
     if (size > 0) {
       content.append(buffer.data(), static_cast<std::size_t>(size));
     } else if (errno != EINTR) {
@@ -130,7 +134,8 @@ Result<> write_file(const std::string& path, std::string_view content, Durabilit
       rename(draft.c_str(), target.c_str()) != 0) {
     const std::string cause = system_error_text();
     unlink(draft.c_str());
-    return fail("cannot write " + path + ": " + cause);
+    return fail("cannot write " + path + ": " + cause,
+                "check the disk's free space, and the directory's permissions");
   }
   if (synced) {
     fsync(Descriptor(open(directory.c_str(), O_RDONLY | O_CLOEXEC)).get());
@@ -142,7 +147,8 @@ Result<> make_directories(const std::string& path) {
   std::error_code error;
   fs::create_directories(path, error);
   if (error) {
-    return fail("cannot create the directory " + path + ": " + error.message());
+    return fail("cannot create the directory " + path + ": " + error.message(),
+                "choose a writable place; for the cache, with --cache-dir");
   }
   return {};
 }

@@ -1,8 +1,42 @@
 #include "syncer/util/json.hpp"
 
+#include "syncer/util/limits.hpp"
+
 namespace syncer {
 
+namespace {
+
+// Parsing is bounded by nothing, and copying or printing a deep value would overflow the stack.
+// The parser's own callback could count too, but it takes quadratic time on long lists.
+Result<> check_shape(std::string_view text) {
+  std::size_t depth = 0;
+  std::size_t values = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (in_string || c == '"') {
+      at += c == '\\' ? 1 : 0;
+      in_string = in_string != (c == '"');
+    } else if (c == ']' || c == '}') {
+      depth -= depth > 0 ? 1 : 0;
+    } else if (c == '[' || c == '{' || c == ',' || c == ':') {
+      // A record wraps the deepest values in a few levels of its own.
+      if ((c == '[' || c == '{') && ++depth > 2 * limits::kDeepestNesting) {
+        return limits::too_deep();
+      }
+      if (++values > limits::kMostValues) {
+        return fail("it holds more than " + std::to_string(limits::kMostValues) +
+                    " keys and values");
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
 Result<Json> parse_json(std::string_view text) {
+  TRY(check_shape(text));
   Json value = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (value.is_discarded()) {
     return fail("not valid JSON");
@@ -41,7 +75,8 @@ std::string text_at(const Json& document, std::string_view path) {
 
 std::int64_t number_at(const Json& document, std::string_view path) {
   const Json& value = at(document, path);
-  return value.is_number() ? value.get<std::int64_t>() : 0;
+  const bool fits = value.is_number() && std::abs(value.get<double>()) < 9e18;
+  return fits ? value.get<std::int64_t>() : 0;
 }
 
 bool flag_at(const Json& document, std::string_view path) {

@@ -12,6 +12,7 @@
 
 #include "syncer/util/files.hpp"
 #include "syncer/util/leash.hpp"
+#include "syncer/util/limits.hpp"
 
 namespace syncer {
 namespace {
@@ -83,20 +84,36 @@ Result<> check_leash(const Command& command) {
                        : fail(base_name(command.arguments[0]) + " was stopped, because " + cause);
 }
 
-// Reads both pipes to their ends.
-Result<> drain(const Pipe& out, const Pipe& err, const Command& command, Exit& exit) {
+// Leaves the child's id taken.
+bool has_ended(pid_t child, int flags) {
+  siginfo_t ended{};
+  while (waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOWAIT | flags) < 0) {
+    if (errno != EINTR) {
+      return true;
+    }
+  }
+  return ended.si_pid != 0;
+}
+
+// Reads both pipes to their ends, and waits for the child, which may outlive them.
+Result<> drain(pid_t child, const Pipe& out, const Pipe& err, const Command& command, Exit& exit) {
   const auto deadline = Clock::now() + command.timeout;
   std::array<pollfd, 2> watched = {
       {{.fd = out.reader.get(), .events = POLLIN}, {.fd = err.reader.get(), .events = POLLIN}}};
   const std::array<std::string*, 2> sinks = {&exit.out, &exit.err};
   std::string buffer(65536, '\0');
-  while (watched[0].fd >= 0 || watched[1].fd >= 0) {
+  const auto is_open = [&] { return watched[0].fd >= 0 || watched[1].fd >= 0; };
+  while (is_open() || !has_ended(child, WNOHANG)) {
     TRY(check_leash(command));
+    if (exit.out.size() + exit.err.size() > limits::kLargestText) {
+      return fail(base_name(command.arguments[0]) + " printed more than " +
+                  limits::in_mib(limits::kLargestText));
+    }
     if (Clock::now() >= deadline) {
       return fail(base_name(command.arguments[0]) + " did not finish within " +
                   format_duration(command.timeout));
     }
-    if (poll(watched.data(), watched.size(), 100) <= 0) {
+    if (poll(watched.data(), watched.size(), is_open() ? 100 : 1) <= 0) {
       continue;
     }
     for (std::size_t i = 0; i < watched.size(); ++i) {
@@ -175,15 +192,13 @@ Result<Exit> run(const Command& command) {
   err.writer.close();
 
   Exit exit;
-  const Result<> drained = drain(out, err, command, exit);
+  const Result<> drained = drain(child, out, err, command, exit);
   if (!drained) {
     kill(-child, SIGKILL);
     kill(child, SIGKILL);
   }
   // The watchdog must forget the child's id before another process can get it.
-  siginfo_t ended{};
-  while (waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOWAIT) < 0 && errno == EINTR) {
-  }
+  has_ended(child, 0);
   ward.reset();
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {

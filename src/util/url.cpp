@@ -11,6 +11,7 @@ namespace syncer {
 namespace {
 
 using Handle = std::unique_ptr<CURLU, decltype(&curl_url_cleanup)>;
+using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 
 Result<> set_url(const Handle& handle, const std::string& text) {
   const auto code = curl_url_set(handle.get(), CURLUPART_URL, replace_all(text, " ", "%20").c_str(),
@@ -24,7 +25,7 @@ Result<> set_url(const Handle& handle, const std::string& text) {
 std::string part(const Handle& handle, CURLUPart which, unsigned flags = 0) {
   char* raw = nullptr;
   curl_url_get(handle.get(), which, &raw, flags);
-  const std::unique_ptr<char, decltype(&curl_free)> owned(raw, curl_free);
+  const CurlText owned(raw, curl_free);
   return raw == nullptr ? "" : raw;
 }
 
@@ -61,16 +62,10 @@ Result<std::string> resolve_url(const std::string& base, const std::string& link
 }
 
 std::string url_encode(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (std::isalnum(byte) != 0 || std::string_view("-._~").contains(c)) {
-      encoded += c;
-    } else {
-      encoded += fmt::format("%{:02X}", byte);
-    }
-  }
-  return encoded;
+  const std::string whole(text);
+  const CurlText encoded(curl_easy_escape(nullptr, whole.c_str(), static_cast<int>(whole.size())),
+                         curl_free);
+  return encoded ? encoded.get() : throw std::bad_alloc();
 }
 
 std::string display_url(const std::string& text) {

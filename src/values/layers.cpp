@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "syncer/util/encoding.hpp"
+#include "syncer/util/limits.hpp"
 #include "syncer/util/redact.hpp"
 #include "syncer/values/sops.hpp"
 #include "syncer/yaml/write.hpp"
@@ -64,6 +65,28 @@ Result<> apply_layer(Json& values, const Layer& layer, const Json& value) {
     return explain(assign(values, layer.path, value), "", layer.where);
   }
   merge(values, value);
+  return {};
+}
+
+// A short path such as a[65536] makes a long list.
+Result<> check_padding(const Layers& layers) {
+  std::map<Path, std::size_t> lengths;
+  std::size_t total = 0;
+  for (const auto& layer : layers) {
+    for (auto step = layer.path.begin(); step != layer.path.end(); ++step) {
+      if (const auto* index = std::get_if<std::size_t>(&*step)) {
+        std::size_t& length = lengths[{layer.path.begin(), step}];
+        total += std::max(length, *index) - length;
+        length = std::max(length, *index);
+      }
+    }
+    if (total > limits::kMostValues) {
+      return fail_at(layer.where,
+                     "these paths make lists of more than " + std::to_string(limits::kMostValues) +
+                         " items in all",
+                     "use lower indexes");
+    }
+  }
   return {};
 }
 
@@ -135,6 +158,7 @@ Json masked(Json value) {
 }
 
 Result<Composed> compose(const Layers& layers, const LayerReader& read) {
+  TRY(check_padding(layers));
   Composed composed;
   for (const auto& layer : layers) {
     const Content content = TRY(content_of(layer, read));

@@ -5,6 +5,8 @@ namespace {
 
 constexpr std::int64_t kLargestIndex = 65536;
 constexpr int kDeepestPath = 30;
+// Each index may pad a list, and nests the value one level deeper.
+constexpr std::size_t kMostSteps = 64;
 
 std::string take_key(std::string_view& text) {
   std::string key;
@@ -21,8 +23,8 @@ std::string take_key(std::string_view& text) {
 }  // namespace
 
 Result<Path> parse_path(std::string_view text) {
-  const auto invalid = [whole = quote(text)](const std::string& cause) {
-    return fail("invalid path " + whole + ": " + cause,
+  const auto invalid = [whole = text](const std::string& cause) {
+    return fail("invalid path " + quote(shorten(whole, 200)) + ": " + cause,
                 R"(write it like a.b[0].c, with \. for a dot inside a key)");
   };
   Path path;
@@ -37,6 +39,9 @@ Result<Path> parse_path(std::string_view text) {
       const auto index = parse_integer(text.substr(1, close - 1)).value_or(-1);
       if (close == std::string_view::npos || index < 0 || index > kLargestIndex) {
         return invalid("an index must be a number from 0 to 65536");
+      }
+      if (path.size() >= kMostSteps) {
+        return invalid("it has more than 64 keys and indexes");
       }
       path.emplace_back(static_cast<std::size_t>(index));
       text.remove_prefix(close + 1);

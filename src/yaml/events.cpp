@@ -3,11 +3,11 @@
 #include <yaml.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <memory>
 #include <optional>
+#include <streambuf>
 
-#include "syncer/util/files.hpp"
+#include "syncer/util/limits.hpp"
 
 namespace syncer::yaml {
 namespace {
@@ -69,6 +69,9 @@ std::unexpected<Error> syntax_error(const yaml_parser_t& parser, const std::stri
   Location where{.file = name,
                  .line = static_cast<int>(parser.problem_mark.line) + 1,
                  .column = static_cast<int>(parser.problem_mark.column) + 1};
+  if (parser.error == YAML_MEMORY_ERROR) {
+    throw std::bad_alloc();
+  }
   if (parser.error == YAML_READER_ERROR) {
     const auto before = text.substr(0, parser.problem_offset);
     where.line = static_cast<int>(std::ranges::count(before, '\n')) + 1;
@@ -89,7 +92,7 @@ Result<> pump(const std::function<void(yaml_parser_t&)>& set_input, const std::s
   const std::unique_ptr<yaml_parser_t, decltype(&yaml_parser_delete)> owner(&parser,
                                                                             yaml_parser_delete);
   set_input(parser);
-  while (true) {
+  for (std::size_t depth = 0;;) {
     yaml_event_t raw;
     if (yaml_parser_parse(&parser, &raw) == 0) {
       return syntax_error(parser, name, text);
@@ -98,8 +101,17 @@ Result<> pump(const std::function<void(yaml_parser_t&)>& set_input, const std::s
     if (raw.type == YAML_STREAM_END_EVENT) {
       return {};
     }
-    if (const auto event = translate(raw)) {
-      TRY(handle(*event));
+    const auto event = translate(raw);
+    if (!event) {
+      continue;
+    }
+    depth +=
+        event->type == Event::Type::list_start || event->type == Event::Type::map_start ? 1 : 0;
+    depth -= event->type == Event::Type::end ? 1 : 0;
+    if (auto handled = depth > limits::kDeepestNesting ? limits::too_deep() : handle(*event);
+        !handled) {
+      return explain(std::move(handled), "",
+                     {.file = name, .line = event->line, .column = event->column});
     }
   }
 }
@@ -116,14 +128,13 @@ Result<> read_events(std::string_view text, const std::string& name, const Event
       name, text, handle);
 }
 
-Result<> read_file_events(const std::string& path, const std::string& name,
-                          const EventHandler& handle) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
-                                                             std::fclose);
-  if (!file) {
-    return fail("cannot read " + path + ": " + system_error_text());
-  }
-  return pump([&](yaml_parser_t& parser) { yaml_parser_set_input_file(&parser, file.get()); }, name,
+Result<> read_events(std::streambuf& source, const std::string& name, const EventHandler& handle) {
+  const auto read = [](void* from, unsigned char* buffer, std::size_t room, std::size_t* size) {
+    *size = static_cast<std::size_t>(static_cast<std::streambuf*>(from)->sgetn(
+        reinterpret_cast<char*>(buffer), static_cast<std::streamsize>(room)));
+    return 1;
+  };
+  return pump([&](yaml_parser_t& parser) { yaml_parser_set_input(&parser, read, &source); }, name,
               "", handle);
 }
 

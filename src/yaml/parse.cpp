@@ -1,37 +1,12 @@
 #include <map>
 #include <ranges>
 
+#include "syncer/yaml/budget.hpp"
 #include "syncer/yaml/events.hpp"
 #include "syncer/yaml/node.hpp"
 
 namespace syncer::yaml {
 namespace {
-
-constexpr std::size_t kDeepestNesting = 200;
-// Bounds what aliases may expand to, in bytes of memory.
-constexpr std::size_t kLargestExpansion = std::size_t{128} << 20U;
-
-struct Extent {
-  std::size_t bytes = 0;
-  std::size_t depth = 0;
-};
-
-Extent extent_of(const Node& node) {
-  Extent extent{.bytes = sizeof(Node) + node.text.size()};
-  const auto add = [&](const Node& child) {
-    const Extent inner = extent_of(child);
-    extent.bytes += inner.bytes;
-    extent.depth = std::max(extent.depth, inner.depth + 1);
-  };
-  for (const auto& item : node.items) {
-    add(item);
-  }
-  for (const auto& entry : node.entries) {
-    add(entry.key);
-    add(entry.value);
-  }
-  return extent;
-}
 
 Result<> merge_into(Node& map, Node source) {
   if (source.is_list()) {
@@ -62,6 +37,7 @@ class Builder {
         node.text = event.text;
         node.plain = event.plain;
         node.tag = event.tag;
+        TRY(budget_.spend_on_one(node));
         return add(std::move(node), std::string(event.anchor));
       case Event::Type::alias:
         return add_alias(std::string(event.text), node.where());
@@ -71,7 +47,7 @@ class Builder {
         return add(std::move(done.node), done.anchor);
       }
       default:
-        TRY(check_depth(1, node.where()));
+        TRY(budget_.spend_on_one(node));
         node.kind = event.type == Event::Type::list_start ? Node::Kind::list : Node::Kind::map;
         open_.push_back({.node = std::move(node), .anchor = std::string(event.anchor)});
         return {};
@@ -87,13 +63,6 @@ class Builder {
     std::optional<Node> key;
   };
 
-  [[nodiscard]] Result<> check_depth(std::size_t more, const Location& where) const {
-    if (open_.size() + more > kDeepestNesting) {
-      return fail_at(where, "nested more than 200 levels deep", "flatten the structure");
-    }
-    return {};
-  }
-
   Result<> add_alias(const std::string& name, const Location& where) {
     const Node* target = find_in(anchors_, name);
     if (target == nullptr) {
@@ -101,17 +70,13 @@ class Builder {
                      did_you_mean(name, keys_of(anchors_),
                                   "define it with & earlier in the file, or quote the value"));
     }
-    const Extent extent = extent_of(*target);
-    TRY(check_depth(extent.depth, where));
-    expanded_ += extent.bytes;
-    if (expanded_ > kLargestExpansion) {
-      return fail_at(where, "aliases expand to more than 128 MiB", "use fewer nested aliases");
-    }
+    TRY(budget_.spend_on_copy(*target, open_.size()));
     return add(*target, "");
   }
 
   Result<> add(Node node, const std::string& anchor) {
     if (!anchor.empty()) {
+      TRY(budget_.spend_on_copy(node, 0));
       anchors_[anchor] = node;
     }
     if (open_.empty()) {
@@ -140,7 +105,7 @@ class Builder {
   std::vector<Open> open_;
   std::map<std::string, Node> anchors_;
   std::vector<Node> documents_;
-  std::size_t expanded_ = 0;
+  Budget budget_;
 };
 
 }  // namespace

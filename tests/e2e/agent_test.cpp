@@ -1,6 +1,7 @@
+#include "kit/agent_test.hpp"
+
 #include <filesystem>
 
-#include "kit/agent_test.hpp"
 #include "syncer/git/remote.hpp"
 
 namespace syncer::test {

@@ -1,5 +1,4 @@
-#include <random>
-
+#include "kit/chance.hpp"
 #include "kit/cluster_test.hpp"
 #include "kit/offline_test.hpp"
 
@@ -23,12 +22,9 @@ metadata: {name: echo}
 data: {typed: {{ include "typed" .Values.AsMap | toJson }} }
 )";
 
-class Differential : public OfflineTest, public testing::WithParamInterface<int> {
+class Differential : public OfflineTest, public testing::WithParamInterface<int>, Chance {
  protected:
-  Differential() { environment["SYNCER_HELM"] = helm_program(GetParam()); }
-
-  std::size_t below(std::size_t limit) { return random_() % limit; }
-  std::string pick(const Strings& choices) { return choices[below(choices.size())]; }
+  Differential() : Chance(GetParam()) { environment["SYNCER_HELM"] = helm_program(GetParam()); }
 
   std::string scalar() {
     static const Strings awkward = split(
@@ -152,10 +148,6 @@ class Differential : public OfflineTest, public testing::WithParamInterface<int>
               << " differences\n";
     EXPECT_LT(refusals, cases * 2 / 3) << "too few cases compare anything";
   }
-
- private:
-  std::mt19937 random_{
-      static_cast<unsigned>(parse_integer(env("SYNCER_SEED")).value_or(1) * 10 + GetParam())};
 };
 
 INSTANTIATE_TEST_SUITE_P(Helm, Differential, testing::Values(3, 4),

@@ -90,6 +90,7 @@ TEST(Decide, DeclaredReleases) {
       {"keep protected",
        [](World& w) { w.declare("keep").options = {.state = State::absent, .protect = true}; }},
       {"keep unresolved!", [](World& w) { w.desired[w.id("keep")] = fail("no pin"); }},
+      {"keep unreadable!", [](World& w) { w.install("keep").labels["syncer/format"] = "2"; }},
       {"keep unreadable!", [](World& w) { w.seen() = {.error = Error{}}; }},
       {"keep unreadable!",
        [](World& w) { w.seen().inventory = {.unreadable = {{"ns", Error{}}}}; }},

@@ -37,6 +37,9 @@ TEST(Formats, SuspensionsOpenWhole) {
 TEST(Formats, LabelsOpenWhole) {
   const StringMap labels = string_map_at(must(parse_json(sample("labels.json"))));
   EXPECT_EQ(state::to_labels(state::read_marks({.labels = labels})), labels);
+  EXPECT_EQ(error_of(state::check_format({.labels = labels})), "");
+  EXPECT_THAT(error_of(state::check_format({.labels = {{"syncer/format", "2"}}})),
+              HasSubstr("has version 2, and syncer"));
 }
 
 TEST(Formats, SavedPlanOpens) {

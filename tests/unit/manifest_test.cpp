@@ -122,6 +122,12 @@ clusters:
           "replicas: 6, both: override, host: 007.example.com, kept: '${{ other }} ${HOME}'}"));
 }
 
+TEST_F(Manifest, AClustersAfterTakesVariables) {
+  const auto project =
+      load("", "vars: {first: a}\nclusters: {a: {}, b: {after: ['${{ vars.first }}']}}");
+  EXPECT_THAT(project.value().find_cluster("b")->after, ElementsAre("a"));
+}
+
 TEST_F(Manifest, DependsOnLooksInItsOwnNamespaceFirst) {
   const std::string databases =
       "{name: db, namespace: a, chart: acme/x}\n---\n{name: db, namespace: b, chart: "

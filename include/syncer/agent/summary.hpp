@@ -21,6 +21,8 @@ struct Summary {
   Commit commit;
   double seconds = 0;
   Errors errors;
+  /// Those of them that belong to no release.
+  Errors plan_errors;
   /// What was done since the last summary, as the history lists it.
   Json::array_t changes;
   /// The ids of the releases that have an error, and of those that have drifted.

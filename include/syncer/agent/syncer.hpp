@@ -69,7 +69,7 @@ class Syncer {
   [[nodiscard]] Result<git::Snapshot> fetch() const;
   [[nodiscard]] std::expected<std::unique_ptr<plan::Session>, Errors> open(Begun& begun,
                                                                            const Options& options);
-  void submit(Begun& begun, std::unique_ptr<plan::Session> session, plan::HeadStart& head_start);
+  void submit(Begun& begun, std::unique_ptr<plan::Session> session, plan::HeadStart* head_start);
   void collect_changes();
   void tidy_up();
 

@@ -38,9 +38,12 @@ struct Outcome {
 /// Parallel to a plan's steps.
 using Outcomes = std::vector<Outcome>;
 
-/// Told of every change to an outcome, by one thread at a time. The first call, before any work
-/// starts, has the index one past the last step.
-using Listener = std::function<void(const Outcomes&, std::size_t changed)>;
+/// Called by one thread at a time.
+struct Listener {
+  std::function<void(const Outcomes&, std::size_t index)> changed;
+  /// Once, before any work starts.
+  std::function<void(const Outcomes&)> started = [](const Outcomes&) {};
+};
 
 [[nodiscard]] bool succeeded(const plan::Plan& plan, const Outcomes& outcomes);
 

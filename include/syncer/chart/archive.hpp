@@ -10,6 +10,16 @@ namespace syncer::chart {
 /// A chart's files, by their path below the chart's own directory.
 using Files = std::map<std::string, std::string>;
 
+/// Holds the files of one chart, with its subcharts, to the limits.
+class SizeCheck {
+ public:
+  [[nodiscard]] Result<> add(std::size_t bytes);
+
+ private:
+  std::size_t files_ = 0;
+  std::size_t bytes_ = 0;
+};
+
 /// A chart archive. The same files always give the same bytes.
 [[nodiscard]] Result<std::string> pack(const Files& files, const std::string& chart_name);
 /// Reads an archive into memory; nothing is written to disk.

@@ -67,7 +67,7 @@ struct Pin {
   [[nodiscard]] std::string content_id() const;
 };
 
-/// Whether a pin for a repository chart still answers what the source asks for.
+/// Whether a pin still answers what the source asks for.
 [[nodiscard]] bool pin_fits(const Pin& pin, const Source& source);
 
 }  // namespace syncer::chart

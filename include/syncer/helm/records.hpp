@@ -54,6 +54,8 @@ struct Inventory {
 [[nodiscard]] Result<std::vector<Revision>> history(const kube::Client& client,
                                                     const manifest::ReleaseId& id);
 
+/// Reads the `release` key of a revision's Secret, without the API's own base64.
+[[nodiscard]] Result<Json> decode_record(std::string_view stored);
 /// The whole record of a revision, as helm stores it.
 [[nodiscard]] Result<Json> read_record(const kube::Client& client, const Revision& revision);
 
@@ -67,6 +69,9 @@ struct Inventory {
 [[nodiscard]] bool is_half_installed(const Json& record);
 /// True if Helm 4 applied the revision server-side.
 [[nodiscard]] bool is_server_side(const Json& record);
+
+/// "NAMESPACE/NAME" of the release that a live object belongs to; empty if there is none.
+[[nodiscard]] std::string release_of(const Json& object);
 
 /// The hooks of a record, as one manifest.
 [[nodiscard]] std::string hook_manifest(const Json& record);

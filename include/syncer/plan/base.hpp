@@ -4,10 +4,14 @@
 
 namespace syncer::plan {
 
-/// Loads the commit that `head` is compared with. One that does not load counts as empty, and
-/// `notes` says so.
-[[nodiscard]] Session::Source load_base(const git::Workspace& base, const manifest::Project& head,
-                                        const Settings& settings, Strings& notes);
+/// The commit that a change is compared with.
+struct Base {
+  Session::Source source;
+  /// Why all or part of it counts as empty.
+  std::string fault;
+};
+
+[[nodiscard]] Base load_base(const git::Workspace& workspace, const Settings& settings);
 
 /// Gives each repository of `head` the login that `base` has for its URL, and no other, so that a
 /// change under review cannot choose where a password or a client key goes.

@@ -27,9 +27,7 @@ class HeadStart {
   std::map<std::string, Listing> listings_;
 };
 
-/// Reads the selected clusters, in parallel.
-[[nodiscard]] Observations observe(Session& session, HeadStart& head_start);
-[[nodiscard]] Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail,
-                                            HeadStart& head_start);
+/// Reads the selected clusters, in parallel. `head_start` may be null.
+[[nodiscard]] Observations observe(Session& session, HeadStart* head_start);
 
 }  // namespace syncer::plan

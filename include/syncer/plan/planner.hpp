@@ -1,5 +1,6 @@
 #pragma once
 
+#include "syncer/plan/base.hpp"
 #include "syncer/plan/plan.hpp"
 #include "syncer/plan/session.hpp"
 
@@ -8,6 +9,8 @@ namespace syncer::plan {
 /// A plan, with the session that its steps point into and what was seen of the clusters.
 struct Planned {
   std::unique_ptr<Session> session;
+  /// What it was compared with, if not the clusters.
+  std::unique_ptr<Session> base;
   Observations observed;
   Plan plan;
 };
@@ -18,16 +21,15 @@ enum class Detail : std::uint8_t {
   diffs,
 };
 
-/// Compares a project with its clusters.
-[[nodiscard]] Result<Planned> plan_against_clusters(Session::Source source,
-                                                    const Settings& settings, Detail detail);
+class HeadStart;
 
-/// The same for a session that is already open, as one that has taken its Leases is.
-[[nodiscard]] Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail);
+/// Compares a project with its clusters.
+[[nodiscard]] Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail,
+                                            HeadStart* head_start = nullptr);
 
 /// Compares a project with an earlier commit of it. It reads no cluster and no secret value, and
 /// renders only the releases whose inputs differ.
-[[nodiscard]] Result<Planned> plan_against_base(Session::Source source, const git::Workspace& base,
+[[nodiscard]] Result<Planned> plan_against_base(Session::Source source, Base base,
                                                 const Settings& settings);
 
 /// The lockfile, brought up to date with what was resolved for this run.

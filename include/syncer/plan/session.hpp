@@ -30,7 +30,6 @@ class Session {
 
   [[nodiscard]] const manifest::Project& project() const { return source_.project; }
   [[nodiscard]] const std::optional<lock::Lock>& lock() const { return source_.lock; }
-  [[nodiscard]] bool uses_placeholders() const { return source_.placeholders; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const manifest::Selection& selection() const { return selection_; }
   [[nodiscard]] const helm::Helm& helm() const { return helm_; }

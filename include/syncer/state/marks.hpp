@@ -29,6 +29,8 @@ struct Marks {
   bool restart_due = false;
 };
 
+/// Refuses labels that a newer syncer wrote, since they may mean something else.
+[[nodiscard]] Result<> check_format(const helm::Revision& revision);
 [[nodiscard]] Marks read_marks(const helm::Revision& revision);
 [[nodiscard]] StringMap to_labels(const Marks& marks);
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -27,8 +28,8 @@ using EventHandler = std::function<Result<>(const Event&)>;
 [[nodiscard]] Result<> read_events(std::string_view text, const std::string& name,
                                    const EventHandler& handle);
 
-/// Streams a file of any size in constant memory.
-[[nodiscard]] Result<> read_file_events(const std::string& path, const std::string& name,
-                                        const EventHandler& handle);
+/// Holds no more of the source in memory than its longest scalar.
+[[nodiscard]] Result<> read_events(std::streambuf& source, const std::string& name,
+                                   const EventHandler& handle);
 
 }  // namespace syncer::yaml
