@@ -7,6 +7,7 @@
 #include "options.hpp"
 #include "syncer/chart/directory.hpp"
 #include "syncer/manifest/select.hpp"
+#include "syncer/util/files.hpp"
 
 namespace syncer::manifest {
 namespace {
