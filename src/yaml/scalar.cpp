@@ -44,9 +44,12 @@ int take_base(std::string_view& digits) {
 }
 
 std::optional<Json> as_integer(std::string_view text) {
+  // Helm's parser also takes a sign between 0b and the digits.
+  const bool sign_follows = text.starts_with("0b-") || text.starts_with("0b+");
+  text.remove_prefix(sign_follows ? 2 : 0);
   const bool has_plus = text.starts_with('+');
   const bool negative = take_sign(text);
-  const int base = take_base(text);
+  const int base = sign_follows ? 2 : take_base(text);
   std::uint64_t size = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), size, base);
   if (error != std::errc{} || end != text.end()) {

@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 
+#include <array>
+#include <charconv>
 #include <cmath>
+#include <limits>
 #include <ranges>
 
 #include "syncer/util/encoding.hpp"
@@ -12,21 +15,56 @@ namespace {
 
 constexpr std::string_view kCoreTags = "tag:yaml.org,2002:";
 
-Result<Json> tagged_scalar(const Node& node) {
-  const std::string tag = node.tag.starts_with(kCoreTags) ? node.tag.substr(kCoreTags.size()) : "";
-  if (tag == "binary") {
-    auto bytes = from_base64(node.text);
-    if (!bytes) {
-      return fail_at(node.where(), "the !!binary value is not base64", "remove the tag");
+std::string core_tag(const Node& node) {
+  return node.tag.starts_with(kCoreTags) ? node.tag.substr(kCoreTags.size()) : "";
+}
+
+// Helm's parser gives these a type of their own, which it takes neither as a key nor as a !!float.
+bool is_beyond_int64(const Json& value) {
+  return value.is_number_unsigned() &&
+         value.get<std::uint64_t>() > std::uint64_t{std::numeric_limits<std::int64_t>::max()};
+}
+
+// Go's JSON puts one U+FFFD for each stray byte, where ours puts one for a broken sequence.
+std::string with_stray_bytes_replaced(std::string_view bytes) {
+  constexpr std::size_t kLongestCharacter = 4;
+  std::string text;
+  while (!bytes.empty()) {
+    std::size_t size = 1;
+    while (size <= kLongestCharacter && !is_utf8(bytes.substr(0, size))) {
+      ++size;
     }
-    return Json(std::move(*bytes));
+    const bool is_stray = size > kLongestCharacter;
+    text += is_stray ? std::string_view("\uFFFD") : bytes.substr(0, size);
+    bytes.remove_prefix(is_stray ? 1 : size);
+  }
+  return text;
+}
+
+Result<Json> binary_scalar(const Node& node) {
+  const auto bytes = from_base64(node.text);
+  // Go skips only line breaks, and takes padding only at the end.
+  if (!bytes || trim_end(node.text, "=\r\n").find_first_of("= \t") != std::string_view::npos) {
+    return fail_at(node.where(), "the !!binary value is not base64",
+                   "remove the tag, or any spaces in the value");
+  }
+  return Json(with_stray_bytes_replaced(*bytes));
+}
+
+Result<Json> tagged_scalar(const Node& node) {
+  const std::string tag = core_tag(node);
+  if (tag == "binary") {
+    return binary_scalar(node);
   }
   if (tag != "int" && tag != "float" && tag != "bool" && tag != "null") {
     return Json(node.text);
   }
   Json value = type_plain_scalar(node.text);
-  if ((tag == "int" && value.is_number_integer()) || (tag == "float" && value.is_number()) ||
-      (tag == "bool" && value.is_boolean()) || (tag == "null" && value.is_null())) {
+  if (tag == "float" && value.is_number() && !is_beyond_int64(value)) {
+    return Json(value.get<double>());
+  }
+  if ((tag == "int" && value.is_number_integer()) || (tag == "bool" && value.is_boolean()) ||
+      (tag == "null" && value.is_null())) {
     return value;
   }
   return fail_at(node.where(), "the value does not fit its tag !!" + tag, "remove the tag");
@@ -51,16 +89,18 @@ std::string float_key(double number) {
   if (std::abs(narrow) < 1e6F) {
     return fmt::format("{}", narrow);
   }
-  for (int precision = 0;; ++precision) {
-    if (auto text = fmt::format("{:.{}e}", narrow, precision); std::stof(text) == narrow) {
-      return text;
-    }
-  }
+  std::array<char, 32> text{};
+  const auto written =
+      std::to_chars(text.data(), text.data() + text.size(), narrow, std::chars_format::scientific);
+  return {text.data(), written.ptr};
 }
 
 // Helm never converts a value that a later key overrides, so infinity or a null key may hide there.
-// A list or a map as a key fails earlier, while it parses.
+// A list or a map as a key, and a value that does not fit its tag, fail earlier, while it parses.
 Result<> check_overridden(const Node& node) {
+  if (node.is_scalar()) {
+    TRY(scalar_value(node));
+  }
   for (const auto& item : node.items) {
     TRY(check_overridden(item));
   }
@@ -68,6 +108,7 @@ Result<> check_overridden(const Node& node) {
     if (!entry.key.is_scalar()) {
       TRY(key_text(entry.key));
     }
+    TRY(check_overridden(entry.key));
     TRY(check_overridden(entry.value));
   }
   return {};
@@ -76,7 +117,7 @@ Result<> check_overridden(const Node& node) {
 }  // namespace
 
 bool Node::is_null() const {
-  return is_scalar() && plain && tag.empty() && text.size() <= 4 &&
+  return is_scalar() && (tag.empty() ? plain : core_tag(*this) == "null") && text.size() <= 4 &&
          type_plain_scalar(text).is_null();
 }
 
@@ -85,6 +126,9 @@ Result<std::string> key_text(const Node& key) {
   if (value.is_null()) {
     return fail_at(key.where(), "a key cannot be null, a list or a map",
                    "quote the key; a value that starts with {{ needs quotes too");
+  }
+  if (is_beyond_int64(value)) {
+    return fail_at(key.where(), "the number is too large for a key", "quote the key");
   }
   if (value.is_string()) {
     return text_at(value);
