@@ -13,6 +13,9 @@ namespace {
 
 // YAML parsers reject an implicit key of more than 1024 characters.
 constexpr std::size_t kLongestSimpleKey = 500;
+// yaml-cpp cannot write `|-`, so a block that needs it starts with this mark until the text is
+// complete. A string that holds the same character is quoted, which escapes it.
+constexpr char kStripMark = '\x01';
 
 std::string number_text(const Json& number) {
   if (!number.is_number_float()) {
@@ -63,8 +66,27 @@ bool needs_quotes(const std::string& text) {
 }
 
 bool fits_literal_block(const std::string& text) {
-  return text.ends_with('\n') && !text.ends_with("\n\n") && trim(text.substr(0, 1)).size() == 1 &&
-         !needs_quotes(text);
+  // Blanks at the very end would be invisible in a block.
+  return text.contains('\n') && !text.ends_with("\n\n") && !text.ends_with(' ') &&
+         !text.ends_with('\t') && trim(text.substr(0, 1)).size() == 1 && !needs_quotes(text);
+}
+
+void emit_literal_block(YAML::Emitter& out, const std::string& text) {
+  // The block's own line end stands for the last one.
+  out << YAML::Literal
+      << (text.ends_with('\n') ? text.substr(0, text.size() - 1) : kStripMark + text);
+}
+
+std::string with_strip_indicators(std::string_view written) {
+  std::string text;
+  for (const char c : written) {
+    if (c == kStripMark) {
+      text.insert(text.rfind('|') + 1, "-");
+    } else {
+      text += c;
+    }
+  }
+  return text;
 }
 
 void emit_string(YAML::Emitter& out, const std::string& text) {
@@ -98,8 +120,7 @@ void emit(YAML::Emitter& out, const Json& value, const Strings& first_keys) {
     }
     out << YAML::EndSeq;
   } else if (value.is_string() && fits_literal_block(text_at(value))) {
-    // The block's own line end stands for the last one.
-    out << YAML::Literal << std::string(trim_end(text_at(value), "\n"));
+    emit_literal_block(out, text_at(value));
   } else if (value.is_string()) {
     emit_string(out, text_at(value));
   } else if (value.is_null()) {
@@ -114,7 +135,7 @@ void emit(YAML::Emitter& out, const Json& value, const Strings& first_keys) {
 std::string write(const Json& value, const Strings& first_keys) {
   YAML::Emitter out;
   emit(out, value, first_keys);
-  return with_safe_escapes(out.c_str()) + "\n";
+  return with_safe_escapes(with_strip_indicators(out.c_str())) + "\n";
 }
 
 std::string write_flow(const Json& value) {
