@@ -4,10 +4,17 @@
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/url.hpp"
 #include "syncer/values/merge.hpp"
+#include "syncer/yaml/values_file.hpp"
 #include "syncer/yaml/write.hpp"
 
 namespace syncer::importing {
 namespace {
+
+// Whether the text, once it is a file, keeps its meaning. Several documents are merged either way.
+bool reads_the_same_as_a_file(const std::string& text) {
+  const auto file = yaml::parse_values_file(text, "");
+  return file && (file->warnings.empty() || file->documents.size() > 1);
+}
 
 // A shorter secret turns up by chance inside other values.
 constexpr std::size_t kShortestSubstring = 6;
@@ -116,7 +123,7 @@ void Draft::add_values_text(Release& release, const std::string& text,
   if (!values) {
     hold(release, "some of its values are not a YAML map (line " +
                       std::to_string(values.error().where.line) + ")");
-  } else if (take_out_secrets(release, *values)) {
+  } else if (take_out_secrets(release, *values) || !reads_the_same_as_a_file(text)) {
     add_values(release, std::move(*values));
   } else if (!values->empty()) {
     const std::string file =

@@ -7,6 +7,7 @@
 #include "syncer/util/url.hpp"
 #include "syncer/values/sops.hpp"
 #include "syncer/yaml/scalar.hpp"
+#include "syncer/yaml/values_file.hpp"
 
 namespace syncer::manifest {
 namespace {
@@ -144,12 +145,9 @@ std::optional<Layer> ValuesKeys::file_layer(const Node& path, bool optional,
     reader_.error(text.error());
     return std::nullopt;
   }
-  auto documents = reader_.take(yaml::parse(*text, file.path), path);
-  std::erase_if(documents, [](const Node& document) { return document.is_null(); });
-  if (documents.size() > 1) {
-    reader_.warn({.message = "syncer merges all documents, as Helm 4 does; Helm 3 reads the first",
-                  .where = documents[1].where(),
-                  .hint = "make them one document"});
+  auto [documents, warnings] = reader_.take(yaml::parse_values_file(*text, file.path), path);
+  for (auto& warning : warnings) {
+    reader_.warn(std::move(warning));
   }
   for (auto& document : documents) {
     if (const Node* sops = document.find("sops"); sops != nullptr && sops->find("mac") != nullptr) {

@@ -6,6 +6,7 @@
 #include "syncer/util/limits.hpp"
 #include "syncer/util/redact.hpp"
 #include "syncer/values/sops.hpp"
+#include "syncer/yaml/values_file.hpp"
 #include "syncer/yaml/write.hpp"
 
 namespace syncer::values {
@@ -26,7 +27,8 @@ bool sets_one_path(const Layer& layer) {
 }
 
 Result<Content> parse_content(const std::string& text, const Layer& layer, bool unread) {
-  Content content{.documents = TRY(yaml::parse(text, layer.label)), .unread = unread};
+  Content content{.documents = TRY(yaml::parse_values_file(text, layer.label)).documents,
+                  .unread = unread};
   if (unread) {
     TRY(make_sops_placeholders(content.documents, kPlaceholder));
   }

@@ -26,9 +26,15 @@ Result<> merge_into(Node& map, Node source) {
   return {};
 }
 
+bool is_merge_key(const Node& key) {
+  return key.text == "<<" &&
+         (key.tag.empty() ? key.plain : key.tag == "!" || key.tag == "tag:yaml.org,2002:merge");
+}
+
 class Builder {
  public:
-  explicit Builder(const std::string& file) : file_(std::make_shared<std::string>(file)) {}
+  Builder(const std::string& file, Anchors scope)
+      : file_(std::make_shared<std::string>(file)), scope_(scope) {}
 
   Result<> handle(const Event& event) {
     Node node{.file = file_, .line = event.line, .column = event.column};
@@ -44,11 +50,13 @@ class Builder {
       case Event::Type::end: {
         Open done = std::move(open_.back());
         open_.pop_back();
-        return add(std::move(done.node), done.anchor);
+        // An anchor of the same name inside it is the later one, and so it stays.
+        return add(std::move(done.node), anchors_.contains(done.anchor) ? "" : done.anchor);
       }
       default:
         TRY(budget_.spend_on_one(node));
         node.kind = event.type == Event::Type::list_start ? Node::Kind::list : Node::Kind::map;
+        anchors_.erase(std::string(event.anchor));
         open_.push_back({.node = std::move(node), .anchor = std::string(event.anchor)});
         return {};
     }
@@ -68,10 +76,16 @@ class Builder {
     if (target == nullptr) {
       return fail_at(where, "unknown anchor " + quote(name),
                      did_you_mean(name, keys_of(anchors_),
-                                  "define it with & earlier in the file, or quote the value"));
+                                  "define it with & earlier in the document, or quote the value"));
     }
     TRY(budget_.spend_on_copy(*target, open_.size()));
-    return add(*target, "");
+    Node copy = *target;
+    // An alias is never a merge key.
+    if (is_merge_key(copy)) {
+      copy.plain = false;
+      copy.tag.clear();
+    }
+    return add(std::move(copy), "");
   }
 
   Result<> add(Node node, const std::string& anchor) {
@@ -81,6 +95,9 @@ class Builder {
     }
     if (open_.empty()) {
       documents_.push_back(std::move(node));
+      if (scope_ == Anchors::per_document) {
+        anchors_.clear();
+      }
       return {};
     }
     Open& parent = open_.back();
@@ -94,7 +111,7 @@ class Builder {
     }
     Node key = std::move(*parent.key);
     parent.key.reset();
-    if (key.plain && key.text == "<<") {
+    if (is_merge_key(key)) {
       return merge_into(parent.node, std::move(node));
     }
     parent.node.entries.push_back({.key = std::move(key), .value = std::move(node)});
@@ -102,6 +119,7 @@ class Builder {
   }
 
   std::shared_ptr<const std::string> file_;
+  Anchors scope_;
   std::vector<Open> open_;
   std::map<std::string, Node> anchors_;
   std::vector<Node> documents_;
@@ -128,8 +146,8 @@ std::string Node::text_of(std::string_view key) const {
   return value == nullptr || value->is_null() ? "" : value->text;
 }
 
-Result<std::vector<Node>> parse(std::string_view text, const std::string& file) {
-  Builder builder(file);
+Result<std::vector<Node>> parse(std::string_view text, const std::string& file, Anchors anchors) {
+  Builder builder(file, anchors);
   TRY(read_events(text, file, [&](const Event& event) { return builder.handle(event); }));
   return builder.take_documents();
 }

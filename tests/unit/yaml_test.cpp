@@ -69,6 +69,40 @@ TEST_F(YamlBesideHelm, ADocumentTaggedAsNullIsEmpty) {
   expect_read({{"!!null ~", "{}"}});
 }
 
+TEST_F(YamlBesideHelm, OnlyAMergeKeyMerges) {
+  expect_read({{"!!str <<: {a: 1}", R"({"<<": {"a": 1}})"},
+               {"!!merge '<<': {a: 1}", R"({"a": 1})"},
+               {"s: &s <<\n*s : {a: 1}", R"({"s": "<<", "<<": {"a": 1}})"}});
+}
+
+TEST_F(YamlBesideHelm, AnAliasMeansTheAnchorThatStartedLastInItsDocument) {
+  expect_read({{"a: &x {b: &x 1}\nc: *x", R"({"a": {"b": 1}, "c": 1})"}});
+  expect_refused({{"a: &x 1\nb: &x [*x]", "2:8: error: unknown anchor"},
+                  {"a: &x 1\n---\nb: *x", "3:4: error: unknown anchor"}});
+}
+
+TEST_F(YamlBesideHelm, AFileIsCutIntoDocumentsByItsLines) {
+  expect_read({{"a: 1\n---#next\nb: 2", R"({"a": 1, "b": 2})"},
+               {"a: 1\r\n---\r\n\uFEFFb: 2\r\nc: 3\r", R"({"a": 1, "b": 2, "c": 3})"}});
+  expect_refused({{"--- {a: 1}", "1:1: error: Helm 4 allows only a comment after ---"},
+                  {"# note\n%YAML 1.1\n---\na: 1", "2:1: error: Helm 4 allows no directive"}});
+}
+
+TEST_F(YamlBesideHelm, WhereTheHelmsDifferHelm4IsFollowedWithAWarning) {
+  const StringMap cases = {{"a: |\n  x", "2:1: warning: syncer ends this line with one newline"},
+                           {"a: |+\n  x\r\r\n", "2:1: warning: syncer ends this line"},
+                           {"---\n---\na: 1\n", "3:1: warning: syncer merges all documents"}};
+  for (const auto& [text, warning] : cases) {
+    write("values.yaml", text);
+    EXPECT_EQ(member(json({"values", "api"}), "values"), read_by_helm()) << text;
+    EXPECT_THAT(output({"validate"}), HasSubstr("values.yaml:" + warning));
+  }
+  for (const char* text : {"a: x", "a: |-\n  x", "---\r\na: |\r\n  x\r\n---\r\n"}) {
+    write("values.yaml", text);
+    EXPECT_THAT(output({"validate"}), Not(HasSubstr("Helm 3"))) << text;
+  }
+}
+
 TEST_F(YamlBesideHelm, HelmReadsTheBlocksThatAreWritten) {
   const Strings texts = {"a\nb",     "a\n\n  b", "a |\n| b", "# a\n---\n...", "a\n\tb",
                          "a \nb: c", "a\nb\n",   " a\nb",    "a\nb ",         "\x01x\ny"};

@@ -44,8 +44,12 @@ struct Entry {
   bool merged = false;  ///< Came from `<<`.
 };
 
+/// How far an alias may look back.
+enum class Anchors : std::uint8_t { per_file, per_document };
+
 /// Every document of the text, empty ones included. `file` names it in errors.
-[[nodiscard]] Result<std::vector<Node>> parse(std::string_view text, const std::string& file);
+[[nodiscard]] Result<std::vector<Node>> parse(std::string_view text, const std::string& file,
+                                              Anchors anchors = Anchors::per_file);
 
 /// Types scalars and keys as Helm does, except that integers stay integers.
 [[nodiscard]] Result<Json> to_json(const Node& node);
