@@ -55,11 +55,18 @@ bool is_transient(const Error& error) {
       [&](const auto& sign) { return error.message.contains(sign); });
 }
 
+// The full names that a ref may stand for, the preferred one first.
+Strings full_names(const std::string& ref, Prefer prefer) {
+  const std::string tag = "refs/tags/" + ref;
+  const std::string branch = "refs/heads/" + ref;
+  return prefer == Prefer::tag ? Strings{ref, tag, branch} : Strings{ref, branch, tag};
+}
+
 // One update of a mirror from its remote.
 class Fetch {
  public:
-  Fetch(git_repository* mirror, std::string url, SignIn& sign_in)
-      : mirror_(mirror), url_(std::move(url)), sign_in_(sign_in) {}
+  Fetch(git_repository* mirror, std::string url, Prefer prefer, SignIn& sign_in)
+      : mirror_(mirror), url_(std::move(url)), prefer_(prefer), sign_in_(sign_in) {}
 
   /// The remote answered and has the ref, so a failure may be the mirror's fault.
   [[nodiscard]] bool downloaded() const { return downloaded_; }
@@ -81,7 +88,7 @@ class Fetch {
     }
     const Advertised refs = TRY(advertised());
     const std::string wanted = ref.empty() ? "HEAD" : ref;
-    for (const auto& name : {wanted, "refs/tags/" + wanted, "refs/heads/" + wanted}) {
+    for (const auto& name : full_names(wanted, prefer_)) {
       if (const auto found = refs.find(name); found != refs.end()) {
         if (!has(found->second)) {
           downloaded_ = true;
@@ -174,14 +181,16 @@ class Fetch {
 
   git_repository* mirror_;
   std::string url_;
+  Prefer prefer_;
   SignIn& sign_in_;
   bool downloaded_ = false;
 };
 
 // A mirror that is too large or does not work is replaced, but only by a new one that does.
 Result<Tip> update_mirror(Owned<git_repository>& mirror, const std::string& path,
-                          const std::string& url, const std::string& ref, SignIn& sign_in) {
-  Fetch fetch(mirror.get(), url, sign_in);
+                          const std::string& url, const std::string& ref, Prefer prefer,
+                          SignIn& sign_in) {
+  Fetch fetch(mirror.get(), url, prefer, sign_in);
   auto tip = fetch.bring_with_retries(ref);
   if (!fetch.downloaded() ||
       (tip && holds(mirror.get(), tip->revision) && !is_overgrown(path, *tip))) {
@@ -189,7 +198,8 @@ Result<Tip> update_mirror(Owned<git_repository>& mirror, const std::string& path
   }
   const std::string draft = path + ".tmp";
   remove_all(draft);
-  const auto fresh = Fetch(TRY(open_mirror(draft)).get(), url, sign_in).bring_with_retries(ref);
+  const auto fresh =
+      Fetch(TRY(open_mirror(draft)).get(), url, prefer, sign_in).bring_with_retries(ref);
   if (!fresh) {
     remove_all(draft);
     return tip;
@@ -237,7 +247,8 @@ bool Remotes::is_damaged(const std::string& url) const {
   return path_exists(damage_mark(cache_.path("git", url)));
 }
 
-Result<Snapshot> Remotes::fetch(const std::string& url, const std::string& ref) const {
+Result<Snapshot> Remotes::fetch(const std::string& url, const std::string& ref,
+                                Prefer prefer) const {
   start_library();
   const std::string path = cache_.path("git", url);
   const Descriptor lock = TRY(lock_file(path + ".lock"));
@@ -251,7 +262,7 @@ Result<Snapshot> Remotes::fetch(const std::string& url, const std::string& ref) 
     return snapshot_of(std::move(mirror), ref, url, *this);
   }
 
-  const std::string note = "git " + url + " " + ref;
+  const std::string note = "git " + url + " " + ref + (prefer == Prefer::branch ? " branch" : "");
   Tip tip;
   if (access_.offline && !is_local_url(url)) {
     const Strings last = split(cache_.note(note).value_or(""), " ");
@@ -262,9 +273,10 @@ Result<Snapshot> Remotes::fetch(const std::string& url, const std::string& ref) 
   } else {
     SignIn sign_in(access_, url);
     TRY(sign_in.prepare(cache_));
-    tip = TRY(update_mirror(mirror, path, url, ref, sign_in).transform_error([&](Error error) {
-      return sign_in.with_hint(std::move(error));
-    }));
+    tip = TRY(
+        update_mirror(mirror, path, url, ref, prefer, sign_in).transform_error([&](Error error) {
+          return sign_in.with_hint(std::move(error));
+        }));
     TRY(cache_.store_note(note, tip.revision + (tip.is_branch ? " branch" : "")));
   }
   Snapshot snapshot = TRY(snapshot_of(std::move(mirror), tip.revision, url, *this));

@@ -5,6 +5,7 @@
 #include "kit/cluster_test.hpp"
 #include "kit/debian.hpp"
 #include "kit/web_server.hpp"
+#include "syncer/git/remote.hpp"
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/shutdown.hpp"
 
@@ -64,6 +65,20 @@ TEST_F(Git, FetchesABranchATagOrACommitShallowly) {
   EXPECT_EQ(synced_value({repo, "--ref=main"}), "next");
   EXPECT_EQ(synced_value({repo, "--ref=v1", "--offline"}), "tagged");
   EXPECT_THAT(output({"sync", repo, "--ref=mian"}, 1), HasSubstr("did you mean \"main\"?"));
+}
+
+TEST_F(Git, TheCallerChoosesBetweenATagAndABranchOfOneNameAlsoOffline) {
+  const WebServer server(http_backend());
+  const std::string tagged = commit_value("tagged");
+  shell({"sh", "-c", "git tag main && git tag v1"});
+  const std::string tip = commit_value("tip");
+  for (const bool offline : {false, true}) {
+    const git::Remotes remotes(Cache(path("../cache")), {.offline = offline});
+    const std::string url = server.url + "/repo";
+    EXPECT_EQ(must(remotes.fetch(url, "main", git::Prefer::branch)).commit, tip);
+    EXPECT_EQ(must(remotes.fetch(url, "main", git::Prefer::tag)).commit, tagged);
+    EXPECT_EQ(must(remotes.fetch(url, "v1", git::Prefer::branch)).commit, tagged);
+  }
 }
 
 TEST_F(Git, TransientFailuresAreRetried) {

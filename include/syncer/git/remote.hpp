@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "syncer/git/tree.hpp"
@@ -36,6 +37,9 @@ struct Snapshot {
   bool is_branch = false;
 };
 
+/// What a name means that both a tag and a branch have. Git itself takes the tag.
+enum class Prefer : std::uint8_t { tag, branch };
+
 /// Mirrors of remote repositories, kept in the cache.
 class Remotes {
  public:
@@ -43,7 +47,8 @@ class Remotes {
 
   /// The files at a branch, a tag or a commit; an empty `ref` is the remote's default branch.
   /// A commit that is already mirrored needs no network. Submodules are fetched when first read.
-  [[nodiscard]] Result<Snapshot> fetch(const std::string& url, const std::string& ref) const;
+  [[nodiscard]] Result<Snapshot> fetch(const std::string& url, const std::string& ref,
+                                       Prefer prefer = Prefer::tag) const;
 
   /// True if reading a fetched commit found its mirror damaged. The next fetch replaces it.
   [[nodiscard]] bool is_damaged(const std::string& url) const;
