@@ -5,7 +5,7 @@
 namespace syncer::git {
 namespace {
 
-int on_hunk(const git_diff_delta* /*file*/, const git_diff_hunk* /*hunk*/, void* output) {
+int on_hunk(const git_diff_delta* /*file*/, const git_diff_hunk* /*hunk*/, void* output) noexcept {
   if (auto& lines = *static_cast<Strings*>(output); !lines.empty()) {
     lines.emplace_back("  …");
   }
@@ -13,7 +13,7 @@ int on_hunk(const git_diff_delta* /*file*/, const git_diff_hunk* /*hunk*/, void*
 }
 
 int on_line(const git_diff_delta* /*file*/, const git_diff_hunk* /*hunk*/,
-            const git_diff_line* line, void* output) {
+            const git_diff_line* line, void* output) noexcept {
   auto& lines = *static_cast<Strings*>(output);
   if (std::string_view("+- ").contains(line->origin)) {
     lines.push_back(std::string{line->origin, ' '} +

@@ -80,7 +80,7 @@ git_fetch_options SignIn::fetch_options() {
 }
 
 int SignIn::on_credentials(git_credential** out, const char* url, const char* user,
-                           unsigned allowed, void* self) {
+                           unsigned allowed, void* self) noexcept {
   auto& sign_in = *static_cast<SignIn*>(self);
   if ((allowed & GIT_CREDENTIAL_USERNAME) != 0) {
     return git_credential_username_new(out, "git");
