@@ -18,6 +18,8 @@ constexpr const char* kManifestTypes =
 constexpr const char* kConfigType = "application/vnd.cncf.helm.config.v1+json";
 constexpr const char* kProvenanceType = "application/vnd.cncf.helm.chart.provenance.v1.prov";
 constexpr int kMostTagPages = 1000;
+// Parsed, a document takes many times its size. Registries need accept no larger manifest.
+constexpr std::size_t kLargestDocument = std::size_t{4} << 20U;
 
 std::string layer_digest(const Json& manifest, const Strings& types) {
   for (const auto& layer : list_at(manifest, "layers")) {
@@ -37,11 +39,18 @@ std::string chart_digest(const Json& manifest) {
       manifest, {"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"});
 }
 
+// Reads `<a>; rel="prev", <b>; rel="next"`.
 std::string next_link(const std::string& header) {
   for (const auto& link : split(header, "<")) {
     const auto end = link.find('>');
-    if (end != std::string::npos && link.substr(end).contains("next")) {
-      return link.substr(0, end);
+    if (end == std::string::npos) {
+      continue;
+    }
+    for (const auto& parameter : split(lower(link.substr(end)), ";")) {
+      const Strings sides = split(replace_all(trim_end(parameter, ", "), "\"", ""), "=");
+      if (trim(sides.front()) == "rel" && contains(split(sides.back(), " "), "next")) {
+        return link.substr(0, end);
+      }
     }
   }
   return "";
@@ -133,7 +142,19 @@ class OciRegistry final : public Catalog {
       return fail("the registry has no " + what, "check the chart's name and version");
     }
     if (!reply.ok()) {
-      return refusal(url, reply);
+      auto refused = refusal(url, reply);
+      refused.error().message += registry_reason(reply);
+      return refused;
+    }
+    return reply;
+  }
+
+  Result<http::Response> get_document(const std::string& chart, const std::string& url,
+                                      const std::string& accept, const std::string& what) {
+    http::Response reply = TRY(get(chart, url, accept, what));
+    if (reply.body.size() > kLargestDocument) {
+      return fail(display_url(url) + " answered with more than 4 MiB",
+                  "check that the address is a registry's");
     }
     return reply;
   }
@@ -144,14 +165,14 @@ class OciRegistry final : public Catalog {
       Strings tags;
       std::string url = session_.address_of(chart) + "/tags/list";
       for (int page = 0; page < kMostTagPages; ++page) {
-        const auto reply = TRY(get(chart, url, "application/json", name));
+        const auto reply = TRY(get_document(chart, url, "application/json", name));
         const Json list = TRY(explain(parse_json(reply.body), display_url(url)));
         std::ranges::copy(strings_at(list, "tags"), std::back_inserter(tags));
-        const std::string link = next_link(reply.header("link"));
+        const std::string link = next_link(header_list(reply, "link"));
         if (link.empty()) {
           return join(tags, "\n");
         }
-        url = TRY(resolve_url(url, link));
+        url = TRY(resolve_url(reply.url, link));
       }
       return fail("the tag list of " + name + " has more than 1000 pages", "name an exact version");
     });
@@ -166,7 +187,7 @@ class OciRegistry final : public Catalog {
     const std::string text = TRY(remembered(name, [&]() -> Result<std::string> {
       const std::string url = session_.address_of(chart) + "/manifests/" +
                               (is_digest(reference) ? reference : url_encode(reference));
-      return TRY(get(chart, url, kManifestTypes, name)).body;
+      return TRY(get_document(chart, url, kManifestTypes, name)).body;
     }));
     if (is_digest(reference) && digest_of(text) != reference) {
       return fail("the registry sent another manifest than " + reference);

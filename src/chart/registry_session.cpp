@@ -5,38 +5,93 @@
 namespace syncer::chart {
 namespace {
 
-// Reads `Bearer realm="…",service=…`, in which a quoted value may hold commas.
-StringMap challenge_parameters(std::string_view header) {
-  StringMap parameters;
-  header.remove_prefix(std::min(header.find(' '), header.size()));
-  for (auto equals = header.find('='); equals != std::string_view::npos;
-       equals = header.find('=')) {
-    std::string& value = parameters[lower(trim(header.substr(0, equals)))];
-    header.remove_prefix(equals + 1);
-    for (bool in_quotes = false; !header.empty();) {
-      const char c = header.front();
-      header.remove_prefix(1);
-      if (c == ',' && !in_quotes) {
+constexpr std::size_t kLargestErrorDocument = std::size_t{64} << 10U;
+constexpr std::size_t kLongestReason = 200;
+
+// Splits at the commas that are not quoted, and takes the quotes off.
+Strings list_items(std::string_view header) {
+  Strings items(1);
+  bool in_quotes = false;
+  for (std::size_t i = 0; i < header.size(); ++i) {
+    if (in_quotes && header[i] == '\\' && i + 1 < header.size()) {
+      items.back() += header[++i];
+    } else if (header[i] == '"') {
+      in_quotes = !in_quotes;
+    } else if (header[i] == ',' && !in_quotes) {
+      items.emplace_back();
+    } else {
+      items.back() += header[i];
+    }
+  }
+  return items;
+}
+
+// In `Basic realm="a", Bearer realm="b", service=c`, commas part both challenges and parameters.
+// A challenge starts with a word that no "=" follows.
+std::optional<StringMap> bearer_challenge(std::string_view header) {
+  std::optional<StringMap> parameters;
+  for (const std::string& item : list_items(header)) {
+    const auto equals = item.find('=');
+    std::string name = lower(trim(item.substr(0, equals)));
+    const auto space = name.find_first_of(" \t");
+    if (space != std::string::npos || (equals == std::string::npos && !name.empty())) {
+      if (parameters) {
         break;
       }
-      if (c == '"') {
-        in_quotes = !in_quotes;
-      } else {
-        value += c;
+      if (name.substr(0, space) == "bearer") {
+        parameters.emplace();
       }
+      name.erase(0, space);
+    }
+    if (parameters && equals != std::string::npos) {
+      parameters->emplace(trim(name), trim(item.substr(equals + 1)));
     }
   }
   return parameters;
 }
 
-std::unexpected<Error> login_refused(const std::string& host) {
-  return fail(host + " refused the login, or has no such chart",
+// A registry may know the chart by another name than its path, and then its challenge says so.
+Strings scopes_for(const std::string& repository, const StringMap& challenge) {
+  Strings scopes = {"repository:" + repository + ":pull"};
+  for (const auto& scope : split(value_in(challenge, "scope"), " ")) {
+    if (!scope.empty() && !contains(scopes, scope)) {
+      scopes.push_back(scope);
+    }
+  }
+  return scopes;
+}
+
+std::unexpected<Error> login_refused(const std::string& host, const http::Response& reply) {
+  return fail(host + " refused the login, or has no such chart" + registry_reason(reply),
               "check the username and password under `repositories` in syncer.yaml, or run "
               "`helm registry login " +
                   host + "`");
 }
 
 }  // namespace
+
+std::string header_list(const http::Response& reply, const std::string& name) {
+  Strings values;
+  for (const auto& [key, value] : reply.headers) {
+    if (key == name) {
+      values.push_back(value);
+    }
+  }
+  return join(values, ", ");
+}
+
+std::string registry_reason(const http::Response& reply) {
+  const Json document =
+      reply.body.size() > kLargestErrorDocument ? Json() : parse_json(reply.body).value_or(Json());
+  const auto& errors = list_at(document, "errors");
+  std::string reason;
+  for (const char* field : {"code", "message"}) {
+    if (const auto text = errors.empty() ? "" : text_at(errors.front(), field); !text.empty()) {
+      reason += ": " + text;
+    }
+  }
+  return printable(replace_all(shorten(reason, kLongestReason), "\n", " "));
+}
 
 RegistrySession::RegistrySession(Login login) : login_(std::move(login)) {
   const std::string place = split(login_.repository.url, "://").back() + "/";
@@ -52,41 +107,58 @@ std::string RegistrySession::address_of(const std::string& chart) const {
   return origin_ + "/v2/" + prefix_ + chart;
 }
 
-Result<std::string> RegistrySession::answer(const std::string& challenge,
+Result<std::string> RegistrySession::answer(const std::string& challenges,
                                             const std::string& chart) const {
   const RegistryLogin user = login_.password.empty() ? TRY(stored_login(host_))
                                                      : RegistryLogin{.username = login_.username,
                                                                      .password = login_.password};
   std::string basic =
       user.password.empty() ? "" : http::basic_authorization(user.username, user.password);
-  if (!lower(challenge).starts_with("bearer")) {
+  const auto challenge = bearer_challenge(challenges);
+  if (!challenge) {
     return basic;
   }
-  StringMap parameters = challenge_parameters(challenge);
-  const std::string realm = parameters["realm"];
-  if (!realm.starts_with("https://") && !login_.repository.plain_http) {
+  const std::string realm = value_in(*challenge, "realm");
+  if (!lower(realm).starts_with("https://") && !login_.repository.plain_http) {
     return fail(host_ + " asks to sign in at " + quote(display_url(realm)) + ", which is not HTTPS",
                 "correct the registry's token address");
   }
-  const std::string form = "service=" + url_encode(parameters["service"]) +
-                           "&scope=" + url_encode("repository:" + prefix_ + chart + ":pull");
+  const Strings scopes = scopes_for(prefix_ + chart, *challenge);
+  Strings form;
+  if (const auto service = value_in(*challenge, "service"); !service.empty()) {
+    form.push_back("service=" + url_encode(service));
+  }
   http::Request request = login_.request(realm);
   if (user.identity_token.empty()) {
-    request.url += (realm.contains('?') ? "&" : "?") + form;
+    for (const auto& scope : scopes) {
+      form.push_back("scope=" + url_encode(scope));
+    }
+    request.url += (realm.contains('?') ? "&" : "?") + join(form, "&");
     request.authorization = basic;
   } else {
     request.method = "POST";
     request.headers.emplace("Content-Type", "application/x-www-form-urlencoded");
-    request.body = form + "&client_id=syncer&grant_type=refresh_token&refresh_token=" +
+    form.push_back("scope=" + url_encode(join(scopes, " ")));
+    request.body = join(form, "&") + "&client_id=syncer&grant_type=refresh_token&refresh_token=" +
                    url_encode(user.identity_token);
   }
   const http::Response reply = TRY(http::send(request));
+  // OAuth answers a refresh token that has expired with 400.
+  if (reply.status == 401 || reply.status == 403 ||
+      (reply.status == 400 && !user.identity_token.empty())) {
+    return login_refused(host_, reply);
+  }
   if (!reply.ok()) {
-    return reply.status == 401 || reply.status == 403 ? login_refused(host_)
-                                                      : refusal(realm, reply);
+    return refusal(realm, reply);
   }
   const Json grant = parse_json(reply.body).value_or(Json());
-  return "Bearer " + text_at(grant, grant.contains("token") ? "token" : "access_token");
+  for (const char* field : {"token", "access_token"}) {
+    if (const auto token = text_at(grant, field); !token.empty()) {
+      return "Bearer " + token;
+    }
+  }
+  return fail(display_url(realm) + " answered without a token",
+              "correct the registry's token address");
 }
 
 Result<http::Response> RegistrySession::get(const std::string& chart, const std::string& url,
@@ -105,15 +177,20 @@ Result<http::Response> RegistrySession::get(const std::string& chart, const std:
   http::Response reply = TRY(http::send(request));
   // A host that the registry redirects to does not get to ask for its login.
   if (reply.status == 401 && same_origin(reply.url, origin_)) {
-    request.authorization = TRY(answer(reply.header("www-authenticate"), chart));
+    request.authorization = TRY(answer(header_list(reply, "www-authenticate"), chart));
     reply = TRY(http::send(request));
     const std::scoped_lock lock(mutex_);
     authorizations_[chart] = request.authorization;
   }
-  if (reply.status == 401 || reply.status == 403) {
-    return login_refused(host_);
+  if (reply.status != 401 && reply.status != 403) {
+    return reply;
   }
-  return reply;
+  if (!same_origin(reply.url, origin_)) {
+    return fail(host_ + " redirects to " + display_url(reply.url) + ", which answered " +
+                    std::to_string(reply.status),
+                "check that the registry's storage can be read from here");
+  }
+  return login_refused(host_, reply);
 }
 
 }  // namespace syncer::chart

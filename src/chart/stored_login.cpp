@@ -38,12 +38,24 @@ Result<RegistryLogin> from_helper(const std::string& helper, const std::string& 
                        .password = text_at(reply, "Secret")};
 }
 
+bool has_secret(const RegistryLogin& login) {
+  return !login.password.empty() || !login.identity_token.empty();
+}
+
+// In Docker's order: the host's own helper, the general one, then the file itself.
 Result<RegistryLogin> from_config(const Json& config, const std::string& host) {
-  if (const auto helper = text_at(member(at(config, "credHelpers"), host)); !helper.empty()) {
-    return from_helper(helper, host);
+  for (const auto& [key, helper] : string_map_at(config, "credHelpers")) {
+    if (host_of(key) == host_of(host) && !helper.empty()) {
+      return from_helper(helper, host);
+    }
+  }
+  if (const std::string store = text_at(config, "credsStore"); !store.empty()) {
+    if (auto login = from_helper(store, host); login && has_secret(*login)) {
+      return login;
+    }
   }
   for (const auto& [key, entry] : map_at(config, "auths")) {
-    if (host_of(key) != host_of(host) || entry.empty()) {
+    if (host_of(key) != host_of(host)) {
       continue;
     }
     RegistryLogin login{.username = text_at(entry, "username"),
@@ -53,10 +65,11 @@ Result<RegistryLogin> from_config(const Json& config, const std::string& host) {
       login.username = pair.substr(0, pair.find(':'));
       login.password = pair.substr(pair.find(':') + 1);
     }
-    return login;
+    if (has_secret(login)) {
+      return login;
+    }
   }
-  const std::string store = text_at(config, "credsStore");
-  return store.empty() ? RegistryLogin{} : from_helper(store, host).value_or(RegistryLogin{});
+  return RegistryLogin{};
 }
 
 }  // namespace
@@ -68,7 +81,7 @@ Result<RegistryLogin> stored_login(const std::string& host) {
       continue;
     }
     RegistryLogin login = TRY(from_config(TRY(explain(parse_json(text), path)), host));
-    if (!login.password.empty() || !login.identity_token.empty()) {
+    if (has_secret(login)) {
       return login;
     }
   }

@@ -130,6 +130,10 @@ TEST_F(Oci, UsesTheLoginsThatHelmAndDockerHold) {
                 R"(echo '{"Username": "deploy", "Secret": "s3cret"}')");
   environment["PATH"] += ":" + path("../bin");
   output({"render"});
+  write("../home/.docker/config.json",
+        dump({{"credsStore", "test"}, {"auths", {{host, {{"auth", to_base64("deploy:old")}}}}}}));
+  empty_cache();
+  output({"render"});
 }
 
 TEST_F(Oci, AHostThatTheRegistryRedirectsToCannotAskForItsLogin) {
@@ -191,6 +195,96 @@ TEST_F(Oci, ReadsEveryPageOfTagsAndFailsIfOneFails) {
   second_page = 500;
   EXPECT_THAT(output({"update"}, 1), HasSubstr("answered 500"));
   EXPECT_EQ(pin("api").version, "1.1.0");
+}
+
+// Replies that the specifications allow, and that Debian's registry never gives.
+class OciDialects : public OfflineTest {
+ protected:
+  // These registries hold no chart, so the error tells how far `lock` came.
+  [[nodiscard]] std::string lock_error(const WebServer& registry) const {
+    project("repositories: {acme: {url: '" + replace_all(registry.url, "http:", "oci:") +
+            "', plainHttp: true}}");
+    release("api", "chart: acme/api\nversion: 1.x");
+    return output({"lock"}, 1);
+  }
+
+  static http::Response one_tag(const Incoming& request) {
+    return {.status = request.path.ends_with("/tags/list") ? 200 : 404,
+            .body = R"({"tags": ["1.0.0"]})"};
+  }
+};
+
+TEST_F(OciDialects, FindsTheBearerChallengeAmongOthersAndAsksForItsScope) {
+  WebServer issuer([](const Incoming&) {
+    return http::Response{.status = 200, .body = R"({"token": "", "access_token": "granted"})"};
+  });
+  const std::string basic = R"(Basic realm="a, Bearer realm=b")";
+  const std::string bearer = "bearer REALM = " + quote(issuer.url) +
+                             R"(, service="a\"b",scope="repository:real:pull,push")";
+  for (const Strings& challenges : {Strings{basic, bearer}, Strings{basic + ", " + bearer},
+                                    Strings{bearer + ", Negotiate, " + basic}}) {
+    const WebServer registry([&](const Incoming& request) {
+      http::Response refusal{.status = 401};
+      for (const auto& challenge : challenges) {
+        refusal.headers.emplace("WWW-Authenticate", challenge);
+      }
+      return value_in(request.headers, "authorization") == "Bearer granted" ? one_tag(request)
+                                                                            : refusal;
+    });
+    EXPECT_THAT(lock_error(registry), HasSubstr("/api:1.0.0")) << challenges.front();
+    EXPECT_EQ(issuer.take_requests().at(0).query,
+              "service=a%22b&scope=repository%3Aapi%3Apull&scope=repository%3Areal%3Apull%2Cpush");
+  }
+}
+
+TEST_F(OciDialects, RenewsATokenThatHasExpiredAndNamesAGrantWithoutOne) {
+  std::atomic<int> issued = 0;
+  std::atomic<bool> grants = true;
+  const WebServer issuer([&](const Incoming&) {
+    return http::Response{.status = 200,
+                          .body = grants ? dump({{"token", std::to_string(++issued)}}) : "{}"};
+  });
+  const WebServer registry([&](const Incoming& request) {
+    const std::string valid = request.path.ends_with("/tags/list") ? "Bearer 1" : "Bearer 2";
+    return value_in(request.headers, "authorization") == valid
+               ? one_tag(request)
+               : http::Response{
+                     .status = 401,
+                     .headers = {{"WWW-Authenticate", "Bearer realm=" + quote(issuer.url)}}};
+  });
+  EXPECT_THAT(lock_error(registry), HasSubstr("the registry has no"));
+  grants = false;
+  EXPECT_THAT(lock_error(registry), HasSubstr("answered without a token"));
+}
+
+TEST_F(OciDialects, FollowsTheNextLinkFromWhereThePageCame) {
+  const WebServer registry([](const Incoming& request) -> http::Response {
+    if (request.path.ends_with("/tags/list")) {
+      return {.status = 307, .headers = {{"Location", "/pages/1"}}};
+    }
+    if (request.path == "/pages/1") {
+      return {
+          .status = 200,
+          .headers = {{"Link", R"(<0>; rel="prev"; title="not next")"}, {"Link", "<2>; REL=Next"}},
+          .body = R"({"tags": null})"};
+    }
+    return {.status = request.path == "/pages/2" ? 200 : 404, .body = R"({"tags": ["1.2.0"]})"};
+  });
+  EXPECT_THAT(lock_error(registry), HasSubstr("/api:1.2.0"));
+}
+
+TEST_F(OciDialects, ShowsTheRegistrysReasonAndRefusesAnOversizedDocument) {
+  for (const int status : {403, 429}) {
+    const WebServer registry([&](const Incoming&) {
+      return http::Response{.status = status,
+                            .body = R"({"errors": [{"code": "DENIED", "message": "over quota"}]})"};
+    });
+    EXPECT_THAT(lock_error(registry), HasSubstr(": DENIED: over quota"));
+  }
+  const WebServer large([](const Incoming&) {
+    return http::Response{.status = 200, .body = std::string(5 << 20, ' ')};
+  });
+  EXPECT_THAT(lock_error(large), HasSubstr("more than 4 MiB"));
 }
 
 }  // namespace
