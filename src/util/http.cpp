@@ -23,6 +23,10 @@ constexpr int kMostRedirects = 10;
 constexpr std::size_t kLargestBody = std::size_t{256} << 20U;
 constexpr std::size_t kLargestFile = std::size_t{2} << 30U;
 constexpr Duration kFirstBackoff{200};
+constexpr curl_off_t kLongestRetryAfter = 30;
+// A server that sends a few bytes now and then is never silent, so these two bound it as well.
+constexpr long kFewestBytesPerSecond = 1024;
+constexpr int kPatiencesInAll = 20;
 
 using Handle = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 using List = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
@@ -59,6 +63,7 @@ struct Transfer {
   Descriptor file;
   std::size_t received = 0;
   CURLcode code = CURLE_OK;
+  curl_off_t retry_after = 0;  ///< In seconds, also if the server named a date.
   std::string failure;
 
   [[nodiscard]] int status() const {
@@ -68,7 +73,7 @@ struct Transfer {
   }
 };
 
-std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* context) {
+std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* context) noexcept {
   auto& transfer = *static_cast<Transfer*>(context);
   const bool to_file = transfer.file.get() >= 0 && transfer.status() == 200;
   transfer.received += size;
@@ -85,11 +90,13 @@ std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* con
   return size;
 }
 
-std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, void* context) {
+std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, void* context) noexcept {
+  Headers& headers = static_cast<Transfer*>(context)->response.headers;
   const std::string_view line(data, size);
-  if (const auto colon = line.find(':'); colon != std::string_view::npos) {
-    static_cast<Transfer*>(context)->response.headers.emplace(lower(line.substr(0, colon)),
-                                                              trim(line.substr(colon + 1)));
+  if (line.starts_with("HTTP/")) {
+    headers.clear();  // Those so far were a proxy's, or an interim reply's.
+  } else if (const auto colon = line.find(':'); colon != std::string_view::npos) {
+    headers.emplace(lower(line.substr(0, colon)), trim(line.substr(colon + 1)));
   }
   return size;
 }
@@ -166,7 +173,8 @@ Result<Transfer> perform(const Request& request) {
   curl_easy_setopt(handle, CURLOPT_USERAGENT, ("syncer/" + product_version()).c_str());
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, request.patience.count());
-  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, request.patience.count() * kPatiencesInAll);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, kFewestBytesPerSecond);
   curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (request.patience.count() + 999) / 1000);
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, detail.data());
   curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
@@ -185,6 +193,7 @@ Result<Transfer> perform(const Request& request) {
   set_tls(handle, request.tls);
   transfer.code = curl_easy_perform(handle);
   transfer.response.status = transfer.status();
+  curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &transfer.retry_after);
   if (transfer.code != CURLE_OK && transfer.failure.empty()) {
     transfer.failure = detail[0] != '\0' ? detail.data() : curl_easy_strerror(transfer.code);
   }
@@ -208,8 +217,7 @@ Result<Response> send_with_retries(const Request& request) {
     Transfer transfer = TRY(perform(request));
     log::debug(request.method + " " + shown + ": " + std::to_string(transfer.response.status) +
                " " + transfer.failure);
-    const std::chrono::seconds asked(std::clamp<std::int64_t>(
-        parse_integer(transfer.response.header("retry-after")).value_or(0), 0, 30));
+    const std::chrono::seconds asked(std::min(transfer.retry_after, kLongestRetryAfter));
     if (attempt < request.attempts && is_transient(transfer) &&
         sleep_unless_stopped(std::max<Duration>(backoff, asked))) {
       continue;
