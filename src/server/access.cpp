@@ -1,4 +1,7 @@
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <charconv>
 
 #include "routes.hpp"
 #include "syncer/util/encoding.hpp"
@@ -22,6 +25,47 @@ bool is_from_another_site(const Request& request) {
   const std::string* origin = find_in(request.headers, "origin");
   return origin != nullptr &&
          !lower(*origin).ends_with("://" + lower(value_in(request.headers, "host")));
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    unsigned char byte = 0;
+    const bool is_escape = text.size() >= 3 && text.front() == '%' &&
+                           std::from_chars(&text[1], &text[2] + 1, byte, 16).ptr == &text[2] + 1;
+    decoded += is_escape ? static_cast<char>(byte) : text.front();
+    text.remove_prefix(is_escape ? 3 : 1);
+  }
+  return decoded;
+}
+
+// The HTTP library decodes %XX in every header, so a secret that holds one does not arrive as sent.
+bool carries_secret(std::string_view header, const std::string& secret) {
+  return is_same_secret(header, secret) || is_same_secret(header, percent_decoded(secret));
+}
+
+// GitLab's signing token, which follows the Standard Webhooks scheme. The timestamp's age is not
+// judged: a replay, as of the other forges' signatures, only makes the agent fetch.
+bool has_standard_signature(const Request& request, std::string_view secret) {
+  constexpr std::string_view kPrefix = "whsec_";
+  const std::string key =
+      secret.starts_with(kPrefix) ? from_base64(secret.substr(kPrefix.size())).value_or("") : "";
+  if (key.empty()) {
+    return false;
+  }
+  const std::string expected =
+      hmac_sha256_hex(key, value_in(request.headers, "webhook-id") + "." +
+                               value_in(request.headers, "webhook-timestamp") + "." + request.body);
+  return std::ranges::any_of(split(value_in(request.headers, "webhook-signature"), " "),
+                             [&](const std::string& entry) {
+                               std::string given;
+                               if (entry.starts_with("v1,")) {
+                                 for (const char byte : from_base64(entry.substr(3)).value_or("")) {
+                                   given += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+                                 }
+                               }
+                               return is_same_secret(given, expected);
+                             });
 }
 
 // The cause, which names a path, goes to the log alone.
@@ -73,7 +117,7 @@ std::optional<Reply> check_api_access(const Request& request, const Access& acce
   }
   const std::string given = value_in(request.headers, "authorization");
   if (lower(given).starts_with("bearer ") &&
-      is_same_secret(trim(std::string_view(given).substr(7)), *token)) {
+      carries_secret(trim(std::string_view(given).substr(7)), *token)) {
     return std::nullopt;
   }
   Reply refusal = problem(401, {.message = "the token is missing or wrong",
@@ -94,9 +138,10 @@ std::optional<Reply> check_webhook(const Request& request, const Access& access)
   const std::string signature = hmac_sha256_hex(*secret, request.body);
   const StringMap proofs = {{"x-hub-signature-256", "sha256=" + signature},
                             {"x-gitea-signature", signature},
-                            {"x-forgejo-signature", signature},
-                            {"x-gitlab-token", *secret}};
-  if (std::ranges::any_of(proofs, [&](const auto& proof) {
+                            {"x-forgejo-signature", signature}};
+  if (carries_secret(value_in(request.headers, "x-gitlab-token"), *secret) ||
+      has_standard_signature(request, *secret) ||
+      std::ranges::any_of(proofs, [&](const auto& proof) {
         return is_same_secret(value_in(request.headers, proof.first), proof.second);
       })) {
     return std::nullopt;

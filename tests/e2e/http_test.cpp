@@ -1,4 +1,5 @@
 #include <arpa/inet.h>
+#include <fmt/chrono.h>
 
 #include "kit/agent_test.hpp"
 #include "kit/debian.hpp"
@@ -100,6 +101,7 @@ TEST_F(Http, EachForgesSignatureStartsASyncAndNothingElseDoes) {
       shell({"openssl", "dgst", "-sha256", "-hmac", "the-secret", "-r", "../body"}).substr(0, 64);
   const StringMap proofs = {{"X-Hub-Signature-256", "sha256=" + signature},
                             {"X-Gitea-Signature", signature},
+                            {"X-Forgejo-Signature", signature},
                             {"X-Gitlab-Token", "the-secret"}};
   EXPECT_EQ(agent->post("/api/v1/webhook", {}, body).status, 401);
   for (const auto& [header, proof] : proofs) {
@@ -113,6 +115,39 @@ TEST_F(Http, EachForgesSignatureStartsASyncAndNothingElseDoes) {
     EXPECT_EQ(agent->post("/api/v1/webhook", {{header, proof}}, body).status, 202);
     agent->await("synced", pushed);
   }
+}
+
+TEST_F(Http, GitLabsSigningTokenSignsTheIdTheTimeAndTheBody) {
+  start_synced({"--webhook-secret-file=../secret"});
+  const std::string key(32, 'k');
+  write("../secret", "whsec_" + to_base64(key));
+  write("../signed", "the-id.1700000000.{}");
+  const std::string signature =
+      to_base64(shell({"openssl", "dgst", "-sha256", "-hmac", key, "-binary", "../signed"}));
+  const auto deliver = [&](const std::string& time, const std::string& signatures,
+                           const std::string& body) {
+    return agent
+        ->post("/api/v1/webhook",
+               {{"webhook-id", "the-id"},
+                {"webhook-timestamp", time},
+                {"webhook-signature", signatures}},
+               body)
+        .status;
+  };
+  EXPECT_EQ(deliver("1700000000", "v1," + signature, "{}"), 202);
+  EXPECT_EQ(deliver("1700000000", "v1,AAAA v1," + signature, "{}"), 202);
+  EXPECT_EQ(deliver("1700000001", "v1," + signature, "{}"), 401);
+  EXPECT_EQ(deliver("1700000000", "v1," + signature, "[]"), 401);
+  EXPECT_EQ(deliver("1700000000", "v2," + signature + " v1, v1,=", "{}"), 401);
+}
+
+TEST_F(Http, ASecretMayHoldAPercentSign) {
+  start_synced({"--token-file=../token", "--webhook-secret-file=../token"});
+  agent->token = "a%41%zz%4";
+  write("../token", agent->token);
+  EXPECT_EQ(agent->get("/api/v1/status").status, 200);
+  EXPECT_EQ(agent->post("/api/v1/webhook", {{"X-Gitlab-Token", agent->token}}, "{}").status, 202);
+  EXPECT_EQ(agent->post("/api/v1/webhook", {{"X-Gitlab-Token", "a%42%zz%4"}}, "{}").status, 401);
 }
 
 TEST_F(Http, SlowAndOversizedClientsCannotStarveTheProbes) {
@@ -204,6 +239,63 @@ TEST_F(Http, CronNotifiesWhenTheOutcomeChangesAndOnlyThen) {
   release("web");
   commit();
   EXPECT_THAT(sync(0), HasSubstr(": synced"));
+}
+
+// Answers one request with `start`, and then with `again` over and over until the client leaves.
+Result<http::Response> raw_exchange(const std::string& start, const std::string& again,
+                                    Duration patience = std::chrono::seconds(30)) {
+  const Descriptor listener(socket(AF_INET, SOCK_STREAM, 0));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (bind(listener.get(), generic, size) != 0 || listen(listener.get(), 1) != 0 ||
+      getsockname(listener.get(), generic, &size) != 0) {
+    return fail("no free port");
+  }
+  const std::jthread server([&](const std::stop_token& stop) {
+    const Descriptor client(accept(listener.get(), nullptr, nullptr));
+    std::array<char, 4096> request{};
+    recv(client.get(), request.data(), request.size(), 0);
+    send(client.get(), start.data(), start.size(), MSG_NOSIGNAL);
+    while (!stop.stop_requested()) {
+      send(client.get(), again.data(), again.size(), MSG_NOSIGNAL);
+      std::this_thread::sleep_for(Duration(10));
+    }
+  });
+  auto reply = http::send({.url = "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port)),
+                           .patience = patience,
+                           .attempts = 1});
+  shutdown(listener.get(), SHUT_RDWR);
+  return reply;
+}
+
+TEST(HttpClient, AReplyThatNeverEndsIsGivenUp) {
+  const std::string head = "HTTP/1.1 200 OK\r\n";
+  EXPECT_THAT(error_of(raw_exchange(head + "\r\n", "x", Duration(1000))), HasSubstr("too slow"));
+  EXPECT_THAT(error_of(raw_exchange(head + "\r\n", std::string(4096, 'x'), Duration(100))),
+              HasSubstr("cannot reach"));
+  EXPECT_THAT(error_of(raw_exchange(head, "X: " + std::string(50000, 'x') + "\r\n")),
+              HasSubstr("Too large"));
+}
+
+TEST(HttpClient, TheHeadersOfAnInterimReplyAreDropped) {
+  const http::Response reply = must(raw_exchange(
+      "HTTP/1.1 103 Early Hints\r\nLink: early\r\n\r\n"
+      "HTTP/1.1 200 OK\r\nLink: final\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
+      ""));
+  EXPECT_EQ(reply.header("link"), "final");
+}
+
+TEST(HttpClient, RetryAfterMayBeSecondsOrADate) {
+  for (const bool as_date : {false, true}) {
+    const std::chrono::sys_seconds opens(std::chrono::seconds(unix_now() + 3));
+    const std::string asked = as_date ? fmt::format("{:%a, %d %b %Y %T} GMT", opens) : "3";
+    const WebServer server([&](const Incoming&) {
+      return http::Response{.status = std::chrono::system_clock::now() < opens ? 429 : 200,
+                            .headers = {{"Retry-After", asked}}};
+    });
+    EXPECT_EQ(must(http::send({.url = server.url, .attempts = 2})).status, 200) << asked;
+  }
 }
 
 }  // namespace
