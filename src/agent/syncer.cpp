@@ -49,17 +49,9 @@ Syncer::~Syncer() {
   executor_.wait();
 }
 
+// With git's own order, whoever may push tags could get round a branch's protection.
 Result<git::Snapshot> Syncer::fetch() const {
-  auto tip = settings_.remotes().fetch(setup_.url, setup_.ref);
-  if (!tip || tip->is_branch || git::is_commit_id(setup_.ref) || setup_.ref.starts_with("refs/")) {
-    return tip;
-  }
-  // Git takes a tag before a branch, so whoever may push tags could get round a branch's
-  // protection.
-  auto branch = settings_.remotes().fetch(setup_.url, "refs/heads/" + setup_.ref);
-  const bool has_none =
-      !branch && (settings_.offline || branch.error().message.contains("has no branch"));
-  return has_none ? tip : branch;
+  return settings_.remotes().fetch(setup_.url, setup_.ref, git::Prefer::branch);
 }
 
 bool Syncer::has_new_commit() const {

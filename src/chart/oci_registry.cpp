@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "catalog.hpp"
+#include "registry_headers.hpp"
 #include "registry_session.hpp"
 #include "syncer/chart/constraint.hpp"
 #include "syncer/util/encoding.hpp"
@@ -37,23 +38,6 @@ std::string chart_digest(const Json& manifest) {
   }
   return layer_digest(
       manifest, {"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"});
-}
-
-// Reads `<a>; rel="prev", <b>; rel="next"`.
-std::string next_link(const std::string& header) {
-  for (const auto& link : split(header, "<")) {
-    const auto end = link.find('>');
-    if (end == std::string::npos) {
-      continue;
-    }
-    for (const auto& parameter : split(lower(link.substr(end)), ";")) {
-      const Strings sides = split(replace_all(trim_end(parameter, ", "), "\"", ""), "=");
-      if (trim(sides.front()) == "rel" && contains(split(sides.back(), " "), "next")) {
-        return link.substr(0, end);
-      }
-    }
-  }
-  return "";
 }
 
 class OciRegistry final : public Catalog {

@@ -16,8 +16,6 @@ struct RegistryLogin {
 /// What `helm registry login` or `docker login` stored for exactly this host, if anything.
 [[nodiscard]] Result<RegistryLogin> stored_login(const std::string& host);
 
-/// Every header of this name, as the one list that they stand for.
-[[nodiscard]] std::string header_list(const http::Response& reply, const std::string& name);
 /// What the registry's error document says, as ": CODE: message"; empty if the reply is none.
 [[nodiscard]] std::string registry_reason(const http::Response& reply);
 

@@ -1,4 +1,5 @@
 #include "registry_session.hpp"
+#include "syncer/chart/helm_home.hpp"
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"
 #include "syncer/util/process.hpp"
@@ -7,17 +8,6 @@ namespace syncer::chart {
 namespace {
 
 constexpr const char* kDockerHubKey = "https://index.docker.io/v1/";
-
-std::string env_or(const std::string& name, const std::string& fallback) {
-  return env(name).empty() ? fallback : env(name);
-}
-
-Strings config_files() {
-  const std::string helm_home =
-      env_or("HELM_CONFIG_HOME", env_or("XDG_CONFIG_HOME", env("HOME") + "/.config") + "/helm");
-  return {env_or("HELM_REGISTRY_CONFIG", helm_home + "/registry/config.json"),
-          env_or("DOCKER_CONFIG", env("HOME") + "/.docker") + "/config.json"};
-}
 
 // Keys are hosts or URLs, and Docker's own registry goes by several names.
 std::string host_of(const std::string& key) {
@@ -75,7 +65,7 @@ Result<RegistryLogin> from_config(const Json& config, const std::string& host) {
 }  // namespace
 
 Result<RegistryLogin> stored_login(const std::string& host) {
-  for (const auto& path : config_files()) {
+  for (const auto& path : {helm_registry_config(), docker_config()}) {
     const std::string text = read_file(path).value_or("");
     if (trim(text).empty()) {
       continue;

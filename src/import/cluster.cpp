@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "inputs.hpp"
+#include "syncer/chart/helm_home.hpp"
 #include "syncer/chart/index.hpp"
 #include "syncer/chart/store.hpp"
 #include "syncer/plan/flux.hpp"
@@ -66,10 +67,10 @@ void find_repositories(std::vector<Found>& all, const std::vector<KnownRepositor
                      expected);
   std::mutex mutex;
   for (const auto& repository : known) {
-    const chart::Index cached = settings.offline
-                                    ? chart::read_index(helm_index_path(repository.name), "", names)
-                                          .value_or(chart::Index{})
-                                    : chart::Index{};
+    const chart::Index cached =
+        settings.offline ? chart::read_index(chart::helm_index_path(repository.name), "", names)
+                               .value_or(chart::Index{})
+                         : chart::Index{};
     parallel_for(all.size(), settings.workers, [&](std::size_t i) {
       if (all[i].repository != nullptr || !all[i].record) {
         return;

@@ -1,24 +1,11 @@
 #include "inputs.hpp"
 
+#include "syncer/chart/helm_home.hpp"
 #include "syncer/util/files.hpp"
 #include "syncer/util/url.hpp"
 #include "syncer/yaml/node.hpp"
 
 namespace syncer::importing {
-namespace {
-
-std::string helm_home(const std::string& own, const std::string& xdg, const std::string& usual) {
-  if (!env(own).empty()) {
-    return env(own);
-  }
-  return (env(xdg).empty() ? env("HOME") + "/" + usual : env(xdg)) + "/helm";
-}
-
-std::string variable_or(const std::string& name, const std::string& otherwise) {
-  return env(name).empty() ? otherwise : env(name);
-}
-
-}  // namespace
 
 Result<std::string> read_input(const std::string& path) {
   return read_file(path == "-" ? "/dev/stdin" : path);
@@ -30,12 +17,6 @@ Result<kube::Client> connect(const Request& request) {
 
 bool is_wanted(const Request& request, const std::string& namespace_name) {
   return request.namespaces.empty() || contains(request.namespaces, namespace_name);
-}
-
-std::string helm_index_path(const std::string& name) {
-  return variable_or("HELM_REPOSITORY_CACHE",
-                     helm_home("HELM_CACHE_HOME", "XDG_CACHE_HOME", ".cache") + "/repository") +
-         "/" + name + "-index.yaml";
 }
 
 std::string name_for(const std::string& url) {
@@ -80,9 +61,7 @@ Result<std::vector<KnownRepository>> known_repositories(const Request& request) 
     known.push_back({.name = has_name ? given.substr(0, given.find('=')) : name_for(url),
                      .settings = {{"url", url}}});
   }
-  const std::string path = variable_or(
-      "HELM_REPOSITORY_CONFIG",
-      helm_home("HELM_CONFIG_HOME", "XDG_CONFIG_HOME", ".config") + "/repositories.yaml");
+  const std::string path = chart::helm_repository_config();
   const Json config = path_exists(path) ? TRY(yaml::load(TRY(read_file(path)), path)) : Json();
   for (const auto& entry : list_at(config, "repositories")) {
     Json settings = {{"insecureSkipTlsVerify", flag_at(entry, "insecure_skip_tls_verify")},

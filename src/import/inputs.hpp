@@ -22,9 +22,6 @@ struct KnownRepository {
 /// Those of --repository, and then those of `helm repo list`.
 [[nodiscard]] Result<std::vector<KnownRepository>> known_repositories(const Request& request);
 
-/// Where `helm repo update` keeps a repository's index.
-[[nodiscard]] std::string helm_index_path(const std::string& name);
-
 /// A name for a repository that has none, from its URL.
 [[nodiscard]] std::string name_for(const std::string& url);
 

@@ -4,6 +4,7 @@
 #include "release_reader.hpp"
 #include "syncer/manifest/graph.hpp"
 #include "syncer/util/files.hpp"
+#include "syncer/yaml/values_file.hpp"
 
 namespace syncer::manifest {
 namespace {
@@ -16,7 +17,7 @@ Result<Node> read_project_document(const git::Workspace& workspace) {
             (workspace.tree->directory().empty() ? "the commit" : workspace.tree->directory()),
         "point -C or --path at the project's directory, or start one with `syncer init`");
   }
-  auto documents = TRY(yaml::parse(TRY(workspace.tree->read(path)), path));
+  auto documents = TRY(yaml::parse_manifest(TRY(workspace.tree->read(path)), path));
   std::erase_if(documents, [](const Node& document) { return document.is_null(); });
   if (documents.size() != 1 || !documents.front().is_map()) {
     return fail_at(
@@ -64,7 +65,7 @@ std::expected<Project, Errors> load(const git::Workspace& workspace, const LoadS
       break;
     }
     auto documents = workspace.tree->read(path).and_then(
-        [&](const std::string& text) { return yaml::parse(text, path); });
+        [&](const std::string& text) { return yaml::parse_manifest(text, path); });
     all_parsed = all_parsed && documents;
     for (const auto& manifest : reader.take(std::move(documents), file.document)) {
       if (!manifest.is_null() && !releases.must_stop()) {

@@ -17,7 +17,7 @@ bool is_multiline(const Json& value) {
   return text_at(value).contains('\n');
 }
 
-// YAML's writer puts text on several lines only if it ends with a newline.
+// So that each text of several lines is written as a plain `|` block.
 Json with_block_texts(Json value) {
   if (value.is_structured()) {
     for (auto& child : value) {

@@ -10,6 +10,7 @@
 
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"
+#include "syncer/util/limits.hpp"
 #include "syncer/util/log.hpp"
 #include "syncer/util/shutdown.hpp"
 #include "syncer/util/strings.hpp"
@@ -20,8 +21,7 @@ namespace syncer::http {
 namespace {
 
 constexpr int kMostRedirects = 10;
-constexpr std::size_t kLargestBody = std::size_t{256} << 20U;
-constexpr std::size_t kLargestFile = std::size_t{2} << 30U;
+constexpr const char* kCacheHint = "choose a writable cache with --cache-dir";
 constexpr Duration kFirstBackoff{200};
 constexpr curl_off_t kLongestRetryAfter = 30;
 // A server that sends a few bytes now and then is never silent, so these two bound it as well.
@@ -65,6 +65,7 @@ struct Transfer {
   CURLcode code = CURLE_OK;
   curl_off_t retry_after = 0;  ///< In seconds, also if the server named a date.
   std::string failure;
+  std::string hint;
 
   [[nodiscard]] int status() const {
     long status = 0;
@@ -77,14 +78,19 @@ std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* con
   auto& transfer = *static_cast<Transfer*>(context);
   const bool to_file = transfer.file.get() >= 0 && transfer.status() == 200;
   transfer.received += size;
-  if (transfer.received > (to_file ? kLargestFile : kLargestBody)) {
-    transfer.failure = "the reply is larger than " + std::string(to_file ? "2 GiB" : "256 MiB");
+  const std::size_t limit = to_file ? limits::kLargestDownload : limits::kLargestText;
+  curl_off_t announced = 0;
+  curl_easy_getinfo(transfer.handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+  if (transfer.received > limit || std::cmp_greater(announced, limit)) {
+    transfer.failure = "the reply is larger than " + limits::in_mib(limit);
+    transfer.hint = "check that the address is the one that you mean";
     return 0;
   }
   if (!to_file) {
     transfer.response.body.append(data, size);
   } else if (const auto written = write_all(transfer.file, {data, size}); !written) {
     transfer.failure = "cannot save the reply: " + written.error().message;
+    transfer.hint = kCacheHint;
     return 0;
   }
   return size;
@@ -156,7 +162,7 @@ Result<Transfer> perform(const Request& request) {
     transfer.file =
         Descriptor(open(request.save_to.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
     if (transfer.file.get() < 0) {
-      return fail("cannot write " + request.save_to + ": " + system_error_text());
+      return fail("cannot write " + request.save_to + ": " + system_error_text(), kCacheHint);
     }
   }
   Handle owned = pool.take();
@@ -226,7 +232,7 @@ Result<Response> send_with_retries(const Request& request) {
       return fail("cannot reach " + shown + ": " + transfer.failure,
                   transfer.code == CURLE_PEER_FAILED_VERIFICATION
                       ? "if the server uses a private authority, give its certificate as caFile"
-                      : "");
+                      : transfer.hint);
     }
     return std::move(transfer.response);
   }

@@ -9,6 +9,10 @@ namespace {
 constexpr std::string_view kSeparator = "---";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+bool is_utf16(std::string_view text) {
+  return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
+}
+
 bool is_blank_or_comment(std::string_view text) {
   return trim(text).empty() || trim(text).starts_with('#');
 }
@@ -19,7 +23,9 @@ Result<std::string> as_helm4_cuts(std::string_view text, const std::string& file
   Location where{.file = file, .line = 0, .column = 1};
   bool starts_part = true;
   bool has_content = false;
-  for (std::string_view line : split_lines(text)) {
+  while (!text.empty()) {
+    std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
     ++where.line;
     line.remove_suffix(line.ends_with('\r') ? 1 : 0);
     const bool is_separator = line.starts_with(kSeparator);
@@ -66,7 +72,20 @@ Errors differences_from_helm3(const std::vector<Node>& documents, std::string_vi
 
 }  // namespace
 
+Result<std::vector<Node>> parse_manifest(std::string text, const std::string& file) {
+  text += text.ends_with('\n') || is_utf16(text) ? "" : "\n";
+  return parse(text, file);
+}
+
 Result<ValuesFile> parse_values_file(std::string_view text, const std::string& file) {
+  if (is_utf16(text)) {
+    return ValuesFile{
+        .documents = TRY(parse(text, file, Anchors::per_document)),
+        .warnings = {
+            {.message = "syncer reads this UTF-16 file as Helm 3 does; Helm 4 may refuse it",
+             .where = {.file = file, .line = 1, .column = 1},
+             .hint = "save it as UTF-8"}}};
+  }
   const std::string cut = TRY(as_helm4_cuts(text, file));
   auto documents = TRY(parse(cut, file, Anchors::per_document));
   Errors warnings = differences_from_helm3(documents, text, file);

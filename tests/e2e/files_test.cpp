@@ -19,7 +19,8 @@ class Files : public OfflineTest {
     write("values/web.yaml", "motd: |\n  Grüße\n  😀\nsize: {cpu: 1, disk: 2}\n");
     release("web", "chart: web\nrepository: " + charts.url +
                        "\nversion: 1.x\ntimeout: 5m\nvalues:\n  - ../values/web.yaml");
-    release("app", "chart: ../charts/app\nsetFile:\n  script: ../script.sh");
+    release("app",
+            "chart: ../charts/app\nsetFile:\n  script: ../script.sh\nvalues:\n  last: |\n    line");
     release("plain", "chart: {manifests: ../objects}");
   }
 
@@ -42,7 +43,8 @@ TEST_F(Files, EachFormGivesTheSameLockfileAndPlan) {
   const std::string clean = outcome();
   ASSERT_THAT(clean, HasSubstr("Grüße"));
 
-  const Strings files = {"syncer.yaml", "releases/web.yaml", "values/web.yaml"};
+  const Strings files = {"syncer.yaml", "releases/app.yaml", "releases/web.yaml",
+                         "values/web.yaml"};
   const std::map<std::string, std::function<void(const std::string&)>> forms = {
       {"CRLF", [&](const auto& file) { write(file, with_crlf(read(file))); }},
       {"a BOM", [&](const auto& file) { write(file, "\xEF\xBB\xBF" + read(file)); }},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "chart/registry_headers.hpp"
 #include "manifest/variables.hpp"
 #include "syncer/chart/constraint.hpp"
 #include "syncer/chart/index.hpp"
@@ -12,6 +13,7 @@
 #include "syncer/state/suspensions.hpp"
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"
+#include "syncer/util/url.hpp"
 #include "syncer/values/merge.hpp"
 #include "syncer/yaml/scalar.hpp"
 #include "syncer/yaml/write.hpp"
@@ -96,6 +98,18 @@ void scalars(const std::string& input) {
   }
 }
 
+void registry_headers(const std::string& input) {
+  for (const auto& [name, value] : chart::bearer_challenge(input).value_or(StringMap{})) {
+    const std::string escaped = replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\"");
+    const auto again = chart::bearer_challenge("Basic realm=a, Bearer realm=" + quote(escaped));
+    require(name == lower(name) && again == StringMap{{"realm", value}},
+            "a value survives quoting");
+  }
+  const std::string link = chart::next_link(input);
+  require(link.empty() || input.contains("<" + link + ">"), "a link is one that the header holds");
+  std::ignore = resolve_url("https://registry.example/v2/web/tags/list", link);
+}
+
 // The input is tried as each layer of what helm stores, and as syncer's own records.
 void release_records(const std::string& input) {
   std::ignore = helm::decode_record(input);
@@ -150,6 +164,10 @@ const std::map<std::string, Target>& targets() {
        {scalars,
         {"0x1F", "-0o17", "1_000.5e-3", ".inf", "~", "Off", "1:30", "2001-12-14",
          "!!float 18446744073709551615", "a\n b\n", "é: #"}}},
+      {"registry-headers",
+       {registry_headers,
+        {R"(Basic realm="a", Bearer realm="https://a/t?b,c",service=d,scope="e:\"f\":pull")",
+         R"(</v2/a?n=1>; rel="prev", <list?last=b>; title=x; REL="last next")"}}},
       {"release-records",
        {release_records,
         {kRecord, gzip(kRecord), to_base64(gzip(kRecord)),
