@@ -44,6 +44,7 @@ Result<Reply> Client::send(const Call& call) const {
   if (fence_ && call.method != "GET" && !fence_->is_open()) {
     return fail("syncer lost the Lease, so it writes nothing");
   }
+  int plugin_run = 0;
   const auto once = [&]() -> Result<http::Response> {
     http::Request request{.method = call.method,
                           .url = connection_.server() + call.path,
@@ -54,11 +55,12 @@ Result<Reply> Client::send(const Call& call) const {
       request.body = dump(call.body);
       request.headers.emplace("Content-Type", call.content_type);
     }
-    TRY(credentials_->sign(request, connection_));
+    plugin_run = TRY(credentials_->sign(request, connection_));
     return http::send(std::move(request));
   };
   http::Response response = TRY(once());
-  if (response.status == 401 && credentials_->forget()) {
+  if (response.status == 401 && plugin_run != 0) {
+    credentials_->forget(plugin_run);
     response = TRY(once());
   }
   auto body = parse_json(response.body);

@@ -21,12 +21,28 @@ void make_paths_absolute(Json& entry, const std::string& directory) {
   }
 }
 
-void collect(Named& named, const Json& config, const std::string& kind, const std::string& path) {
+Result<> collect(Named& named, const Json& config, const std::string& kind,
+                 const std::string& path) {
+  Named own;
   for (const auto& item : list_at(config, kind + "s")) {
     Json entry = map_at(item, kind);
     make_paths_absolute(entry, parent_path(path));
-    const Json& name = at(item, "name");
-    named.emplace(name.is_string() ? text_at(name) : dump(name), std::move(entry));
+    const Json& label = at(item, "name");
+    const std::string name = label.is_string() ? text_at(label) : dump(label);
+    if (!own.emplace(name, std::move(entry)).second) {
+      return fail(path + " defines the " + kind + " " + quote(name) + " twice",
+                  "remove or rename one of them");
+    }
+  }
+  named.merge(own);
+  return {};
+}
+
+// If helm refreshed the token, it would use up the refresh token and could not save the new one.
+void use_stored_oidc_token(Json& user) {
+  if (const auto token = text_at(user, "auth-provider.config.id-token"); !token.empty()) {
+    user.erase("auth-provider");
+    user.emplace("token", token);
   }
 }
 
@@ -44,7 +60,11 @@ Result<Json> pick(const Named& named, const std::string& kind, const std::string
 
 std::string Connection::server() const {
   const std::string address(trim_end(text_at(cluster, "server"), "/"));
-  return address.empty() || address.contains("://") ? address : "https://" + address;
+  if (address.empty() || address.contains("://")) {
+    return address;
+  }
+  // kubectl takes a bare address for plain HTTP, where credentials would be of no use.
+  return (user.empty() ? "http://" : "https://") + address;
 }
 
 std::string Connection::kubeconfig() const {
@@ -53,12 +73,16 @@ std::string Connection::kubeconfig() const {
   };
   Json target = cluster;
   target["server"] = server();
+  Json account = user;
+  if (at(user, "exec").is_object()) {
+    account["exec"]["interactiveMode"] = "Never";  // Helm's standard input is never a terminal.
+  }
   return yaml::write_flow(
              {{"apiVersion", "v1"},
               {"kind", "Config"},
               {"current-context", "syncer"},
               {"clusters", named("cluster", target)},
-              {"users", named("user", user)},
+              {"users", named("user", account)},
               {"contexts", named("context", {{"cluster", "syncer"}, {"user", "syncer"}})}}) +
          "\n";
 }
@@ -92,9 +116,9 @@ Result<Connection> from_kubeconfigs(const std::vector<Kubeconfig>& files,
   std::string chosen = context;
   for (const auto& [text, path] : files) {
     const Json config = TRY(yaml::load(text, path));
-    collect(clusters, config, "cluster", path);
-    collect(users, config, "user", path);
-    collect(contexts, config, "context", path);
+    TRY(collect(clusters, config, "cluster", path));
+    TRY(collect(users, config, "user", path));
+    TRY(collect(contexts, config, "context", path));
     chosen = chosen.empty() ? text_at(config, "current-context") : chosen;
   }
   if (chosen.empty()) {
@@ -105,6 +129,7 @@ Result<Connection> from_kubeconfigs(const std::vector<Kubeconfig>& files,
   connection.cluster = TRY(pick(clusters, "cluster", text_at(entry, "cluster")));
   if (const auto user = text_at(entry, "user"); !user.empty()) {
     connection.user = TRY(pick(users, "user", user));
+    use_stored_oidc_token(connection.user);
   }
   if (connection.server().empty()) {
     return fail("the cluster of context " + quote(chosen) + " has no server",
