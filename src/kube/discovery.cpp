@@ -19,7 +19,14 @@ std::string api_path(const std::string& api_version) {
 void add_aggregated(Resources& resources, const Json& group) {
   const std::string name = text_at(group, "metadata.name");
   for (const auto& version : list_at(group, "versions")) {
+    // Its extension server is down, so helm does not see it either.
+    if (text_at(version, "freshness") == "Stale") {
+      continue;
+    }
     for (const auto& resource : list_at(version, "resources")) {
+      if (text_at(resource, "responseKind.kind").empty()) {  // It has only subresources.
+        continue;
+      }
       resources.push_back(
           {.api_version = (name.empty() ? "" : name + "/") + text_at(version, "version"),
            .kind = text_at(resource, "responseKind.kind"),
@@ -30,8 +37,12 @@ void add_aggregated(Resources& resources, const Json& group) {
 }
 
 Result<> add_version(Resources& resources, const Client& client, const std::string& api_version) {
-  // A group whose extension server is down has no resources to offer, as helm sees it too.
   const Reply reply = TRY(client.send({.path = api_path(api_version)}));
+  // A group whose extension server is down has no resources to offer, as helm sees it too.
+  // The core group has no such server, and a busy server says nothing about what it serves.
+  if (!reply.ok() && (reply.status == 429 || !api_version.contains('/'))) {
+    return reply.refusal();
+  }
   for (const auto& resource : list_at(reply.body, "resources")) {
     if (!text_at(resource, "name").contains('/')) {
       resources.push_back({.api_version = api_version,

@@ -54,10 +54,9 @@ LeaseState state_of(const Json& object) {
           .busy = split_lines(annotation(object, kBusy))};
 }
 
-// Not retried here: a renewal that comes late is worth less than the next one.
+// Safe to repeat: the resourceVersion turns a second write into a conflict.
 Call put(const LeaseName& name, const Json& object) {
-  return {
-      .method = "PUT", .path = path_of(name), .body = object, .attempts = 1, .patience = kPatience};
+  return {.method = "PUT", .path = path_of(name), .body = object, .patience = kPatience};
 }
 
 Result<Json> read_object(const Client& client, const LeaseName& name) {
@@ -177,7 +176,9 @@ Result<bool> Lease::write_as_holder(const std::string& holder) {
     object["spec"]["holderIdentity"] = holder;
     object["spec"]["renewTime"] = micro_time();
     object["metadata"]["annotations"][kBusy] = holder.empty() ? "" : join(hooks_.busy(), "\n");
-    const Reply reply = TRY(client().send(put(name_, object)));
+    Call call = put(name_, object);
+    call.attempts = 1;  // A renewal that comes late is worth less than the next one.
+    const Reply reply = TRY(client().send(call));
     if (reply.ok()) {
       object_ = reply.body;
       return true;
