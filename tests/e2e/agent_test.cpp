@@ -22,7 +22,8 @@ TEST_F(Agent, FollowsCommitsAndRejectsABrokenOneWhole) {
   charts.publish("web", {"1.1.0"});
   ASSERT_TRUE(
       eventually([&] { return history_of("web") == Strings{"1 superseded", "2 deployed"}; }));
-  EXPECT_THAT(agent->get("/api/v1/lock").body, HasSubstr("\"version\": \"1.1.0\""));
+  EXPECT_TRUE(eventually(
+      [&] { return agent->get("/api/v1/lock").body.contains("\"version\": \"1.1.0\""); }));
   expect_valid("lock.json", "/api/v1/lock");
 
   release("fine");
@@ -36,9 +37,10 @@ TEST_F(Agent, FollowsCommitsAndRejectsABrokenOneWhole) {
   expect_valid("agent-status.json", "/api/v1/status");
 
   release("broken", "set: {broken: true}");
-  const Json degraded = agent->await("degraded", commit());
-  EXPECT_EQ(text_at(release_in(degraded, "broken"), "result"), "failed");
-  EXPECT_THAT(dump(degraded), Not(HasSubstr("broken on purpose")));
+  const Json degraded = agent->await("degraded", commit(), decided("broken hold backing-off held"));
+  const Json detail = agent->json("/api/v1/releases/default/" + space + "/broken");
+  EXPECT_EQ(text_at(list_at(detail, "history").at(0), "result"), "failed");
+  EXPECT_THAT(dump(degraded) + dump(detail), Not(HasSubstr("broken on purpose")));
   EXPECT_THAT(agent->log(), HasSubstr("broken on purpose"));
 
   release("broken");

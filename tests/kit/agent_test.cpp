@@ -14,6 +14,10 @@ Strings command_with(const Strings& more) {
 
 }  // namespace
 
+Check decided(const std::string& line) {
+  return [line](const Json& status) { return contains(decisions(status), line); };
+}
+
 RunningAgent::RunningAgent(const Sandbox& sandbox, const Strings& more)
     : Background(sandbox, command_with(more)) {
   if (!eventually([&] { return log().contains('\n'); }) || !log().contains("listening on ")) {
@@ -44,11 +48,13 @@ Json RunningAgent::json(const std::string& route) const {
   return must(parse_json(get(route).body));
 }
 
-Json RunningAgent::await(const std::string& state, const std::string& commit) const {
+Json RunningAgent::await(const std::string& state, const std::string& commit,
+                         const Check& also) const {
   Json status;
   EXPECT_TRUE(eventually([&] {
     status = json("/api/v1/status");
-    return text_at(status, "state") == state && text_at(status, "commit") == commit;
+    return text_at(status, "state") == state && text_at(status, "commit") == commit &&
+           (!also || also(status));
   })) << "not "
       << state << ": " << dump(status) << log();
   return status;

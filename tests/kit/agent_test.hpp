@@ -4,6 +4,11 @@
 
 namespace syncer::test {
 
+using Check = std::function<bool(const Json& status)>;
+
+/// Holds for a status that has this line among its `decisions`.
+[[nodiscard]] Check decided(const std::string& line);
+
 /// `syncer run` on the sandbox's repository. It syncs five times a second, unless told otherwise.
 class RunningAgent : public Background {
  public:
@@ -14,8 +19,9 @@ class RunningAgent : public Background {
   http::Response post(const std::string& route, const http::Headers& headers = {},
                       const std::string& body = "") const;
   [[nodiscard]] Json json(const std::string& route) const;
-  /// Expects the agent to come to this state at this commit, and returns its status.
-  Json await(const std::string& state, const std::string& commit) const;
+  /// Expects the agent to come to this state at this commit, and returns its status. One state can
+  /// span several syncs, so `also` says which of them is meant.
+  Json await(const std::string& state, const std::string& commit, const Check& also = {}) const;
 
   std::string url;
   /// Sent with each request, if it is set.
