@@ -53,12 +53,14 @@ Certificates make_certificates(const Sandbox& sandbox) {
 }
 
 int free_port() {
-  const Descriptor listener(socket(AF_INET, SOCK_STREAM, 0));
+  static std::vector<Descriptor> reserved;
+  const int held = reserved.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
+  const int on = 1;
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(listener.get(), generic, size) != 0 ||
-      getsockname(listener.get(), generic, &size) != 0) {
+  if (setsockopt(held, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+      bind(held, generic, size) != 0 || getsockname(held, generic, &size) != 0) {
     throw std::runtime_error("no free port");
   }
   return ntohs(address.sin_port);

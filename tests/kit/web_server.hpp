@@ -29,6 +29,8 @@ struct Certificates {
 };
 
 [[nodiscard]] Certificates make_certificates(const Sandbox& sandbox);
+/// A loopback port that no other process is given while this one lives. It refuses connections
+/// until a server with SO_REUSEADDR listens on it.
 [[nodiscard]] int free_port();
 
 /// An HTTP server on loopback. A reply with the status 0 is cut off half-way.
