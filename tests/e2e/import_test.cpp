@@ -4,6 +4,10 @@
 namespace syncer::test {
 namespace {
 
+bool is_written(const Sandbox& sandbox, const std::string& text) {
+  return sandbox.attempt({"grep", "-rF", "--", text, "."}).code == 0;
+}
+
 // The sandbox's own directory becomes the imported project, and ../old holds what it comes from.
 class Import : public BothHelms {
  protected:
@@ -37,10 +41,6 @@ class Import : public BothHelms {
     output({"plan", "--detailed-exitcode"});
   }
 
-  [[nodiscard]] bool is_written(const std::string& text) const {
-    return attempt({"grep", "-rF", "--", text, "."}).code == 0;
-  }
-
   ChartServer charts{*this};
 };
 INSTANTIATE_TEST_SUITE_P(Helm, Import, testing::Values(3, 4), testing::PrintToStringParamName());
@@ -68,7 +68,7 @@ TEST_P(Import, ClusterFindsRepositoriesAndMarksWhatStaysUnknown) {
   EXPECT_THAT(read("todo/" + space + "/mystery.yaml"), HasSubstr("TODO"));
   EXPECT_THAT(read("releases/" + space + "/web.yaml"),
               HasSubstr("chart: acme/web\nversion: 1.0.0\n"));
-  EXPECT_FALSE(is_written("repo-password"));
+  EXPECT_FALSE(is_written(*this, "repo-password"));
   environment["SYNCER_SECRET_ACME_PASSWORD"] = "repo-password";
   expect_adoption_changes_nothing({"bare", "web"});
 
@@ -149,7 +149,7 @@ TEST_P(Import, TerraformStateOfEitherProvider) {
                  {{"child_modules", Json::array({Json{{"resources", {web, db}}}})}}}}}}));
 
   import_from({"terraform", "../old/state.json"});
-  EXPECT_FALSE(is_written("the-secret"));
+  EXPECT_FALSE(is_written(*this, "the-secret"));
   EXPECT_THAT(read("syncer.yaml"),
               AllOf(HasSubstr("maxHistory: 0"), HasSubstr("createNamespace: false")));
   EXPECT_THAT(read("releases/" + space + "/web.yaml"), HasSubstr("dependsOn:\n  - db"));
@@ -200,7 +200,7 @@ spec:
   EXPECT_THAT(output({"import", "cluster", "--namespace=" + space}, 1),
               HasSubstr("use `syncer import flux`"));
   import_from({"flux", "--namespace=" + space});
-  EXPECT_FALSE(is_written("from-the-secret"));
+  EXPECT_FALSE(is_written(*this, "from-the-secret"));
   const Json held = apply(1, {"--adopt"});
   EXPECT_THAT(decisions(held), ElementsAre(name + " hold not-owned held"));
   EXPECT_THAT(dump(held), HasSubstr("Flux HelmRelease " + space + "/web"));
@@ -213,9 +213,6 @@ class ImportOffline : public testing::Test, public Sandbox {
  protected:
   [[nodiscard]] Json manifest(const std::string& id) const {
     return from_yaml(read("releases/" + id + ".yaml"));
-  }
-  [[nodiscard]] bool is_written(const std::string& text) const {
-    return attempt({"grep", "-rF", "--", text, "."}).code == 0;
   }
 };
 
@@ -237,7 +234,7 @@ releases:
                     HasSubstr("hooks has no counterpart")));
   for (const char* secret :
        {"from-a-vault", "environment-secret", "repo-password", "never-encrypted"}) {
-    EXPECT_FALSE(is_written(secret)) << secret;
+    EXPECT_FALSE(is_written(*this, secret)) << secret;
   }
   EXPECT_FALSE(path_exists(path("syncer.lock")));
   EXPECT_EQ(at(from_yaml(read("syncer.yaml")), "clusters"),
@@ -258,7 +255,7 @@ releases:
   - {name: web, chart: acme/web, values: [{conn: {{ .Values.db }} }], set: [{name: pw, value: {{ fetchSecretValue "ref+echo://THIRD-SECRET" }} }]}
 )");
   output({"import", "helmfile", "../old/helmfile.yaml.gotmpl", "--offline"}, 1);
-  EXPECT_FALSE(is_written("-SECRET"));
+  EXPECT_FALSE(is_written(*this, "-SECRET"));
   EXPECT_TRUE(flag_at(manifest("default/web"), "suspend"));
 }
 
@@ -339,7 +336,7 @@ TEST_F(ImportOffline, TerraformsSensitiveMarksAreObeyedAndBadInputWritesNothing)
   EXPECT_THAT(output({"import", "terraform", "../state.json", "--offline"}, 1),
               AllOf(HasSubstr("values[1] is sensitive"), HasSubstr("not a valid")));
   for (const char* secret : {"first-secret", "second-secret", "third-secret"}) {
-    EXPECT_FALSE(is_written(secret)) << secret;
+    EXPECT_FALSE(is_written(*this, secret)) << secret;
   }
   EXPECT_EQ(text_at(manifest("default/web"), "set.d"), "shown");
   output({"validate"});

@@ -6,6 +6,8 @@ shopt -s nullglob
 
 bin=$(realpath "${1:?usage: action.sh DIR_WITH_SYNCER}")
 here=$(cd "$(dirname "$0")" && pwd -P)
+# shellcheck source=tests/packaging/note-chart.sh
+source "$here/note-chart.sh"
 packaging=$here/../../packaging
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -136,17 +138,9 @@ schemas=$!
 awk -v out=steps -f "$here/steps.awk" "$packaging/github/action/action.yml"
 
 git init --quiet --initial-branch main origin
-mkdir -p origin/deploy/{releases,chart/templates}
+mkdir -p origin/deploy/releases
 printf 'version: 1\nname: shop\n' >origin/deploy/syncer.yaml
-printf 'apiVersion: v2\nname: note\nversion: 1.0.0\n' >origin/deploy/chart/Chart.yaml
-cat >origin/deploy/chart/templates/note.yaml <<'TEMPLATE'
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{ .Release.Name }}
-data:
-  text: {{ .Values.text | quote }}
-TEMPLATE
+write_chart origin/deploy/chart
 for name in api db web; do
   printf 'name: %s\nchart: ../chart\nset: {text: first}\n' "$name" >"origin/deploy/releases/$name.yaml"
 done

@@ -6,6 +6,8 @@ bin=$(realpath "${1:?name the directory that holds syncer and syncer-lab}")
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 # shellcheck source=scripts/lib/packaging.sh
 source "$here/../../scripts/lib/packaging.sh"
+# shellcheck source=tests/packaging/note-chart.sh
+source "$here/note-chart.sh"
 
 version=$("$bin/syncer" --version | cut -d ' ' -f 2)
 work=$(realpath "$(mktemp -d -t syncer-packaging.XXXXXX)")
@@ -113,20 +115,6 @@ start_https() {
   background https python3 "$here/https_server.py" www server.crt server.key git-token
   # shellcheck disable=SC2034 # For the tests.
   url=https://$(address_of https)
-}
-
-# write_chart DIR: a chart of one ConfigMap, which holds the value `text`.
-write_chart() {
-  mkdir -p "$1/templates"
-  printf 'apiVersion: v2\nname: note\nversion: 1.0.0\n' >"$1/Chart.yaml"
-  cat >"$1/templates/note.yaml" <<'TEMPLATE'
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{ .Release.Name }}
-data:
-  text: {{ .Values.text | quote }}
-TEMPLATE
 }
 
 # The project is www/repo, and so $url/repo.
