@@ -1,7 +1,7 @@
-#include "kit/agent_test.hpp"
-
+#include <csignal>
 #include <filesystem>
 
+#include "kit/agent_test.hpp"
 #include "syncer/git/remote.hpp"
 
 namespace syncer::test {
@@ -50,13 +50,16 @@ TEST_F(Agent, FollowsCommitsAndRejectsABrokenOneWhole) {
 }
 
 TEST_F(Agent, SigtermLetsARunningHelmFinishAndStartsNoOther) {
-  write("charts/app/templates/deployment.yaml", deployment_template("3s"));
-  release("db");
+  write("charts/app/templates/deployment.yaml", deployment_template("never"));
+  release("db", "timeout: 5m");
   release("api", "dependsOn: db");
   commit();
   start();
-  ASSERT_TRUE(eventually([&] { return !history_of("db").empty(); }));
-  EXPECT_EQ(agent->stop(), 0);
+  ASSERT_TRUE(eventually([&] { return !object("apps/v1/deployments", "db").is_null(); }));
+  agent->signal(SIGTERM);
+  ASSERT_TRUE(eventually([&] { return agent->log().contains("running helms may finish"); }));
+  kubectl({"annotate", "deployment", "db", "--overwrite", "lab/ready=0s"});
+  EXPECT_EQ(agent->wait(), 0);
   EXPECT_THAT(history_of("db"), ElementsAre("1 deployed"));
   EXPECT_THAT(history_of("api"), IsEmpty());
 }
@@ -161,12 +164,15 @@ TEST_F(Agent, AnOutageOfGitOrARepositoryIsShownAndRetriedAndChangesNothing) {
   agent->await("synced", first);
 
   up = false;
-  EXPECT_THAT(decisions(agent->await("degraded", first)), ElementsAre("web hold unresolved held"));
+  EXPECT_THAT(decisions(agent->await("degraded", first, decided("web hold unresolved held"))),
+              testing::SizeIs(1));
   up = true;
   agent->await("synced", first);
 
   shell({"mv", ".git", "../away"});
-  EXPECT_THAT(text_at(agent->await("error", first), "error.message"), HasSubstr("cannot fetch"));
+  agent->await("error", first, [](const Json& status) {
+    return text_at(status, "error.message").contains("cannot fetch");
+  });
   shell({"mv", "../away", ".git"});
   agent->await("synced", first);
   EXPECT_THAT(history_of("web"), ElementsAre("1 deployed"));
@@ -182,8 +188,10 @@ TEST_F(Agent, AnOutageOfTheApiServerIsShownAndRetried) {
   const std::string first = commit();
   start();
   agent->await("synced", first);
+  // The sync that the outage cuts in two may fail in any way.
   up = false;
-  EXPECT_THAT(decisions(agent->await("degraded", first)), ElementsAre("web hold unreadable held"));
+  EXPECT_THAT(decisions(agent->await("degraded", first, decided("web hold unreadable held"))),
+              testing::SizeIs(1));
   up = true;
   agent->await("synced", first);
   EXPECT_THAT(history_of("web"), ElementsAre("1 deployed"));
@@ -270,8 +278,7 @@ TEST_F(Agent, WorksWithinTwoNamespacesAndPicksUpARotatedToken) {
   EXPECT_EQ(kubectl({"get", "secrets,configmaps", "-n", second, "-o", "name"}), "");
 
   release("c", "namespace: " + space + "-c");
-  EXPECT_THAT(decisions(agent->await("degraded", commit())),
-              testing::Contains("c hold unreadable held"));
+  agent->await("degraded", commit(), decided("c hold unreadable held"));
 }
 
 }  // namespace

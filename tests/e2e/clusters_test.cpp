@@ -112,15 +112,28 @@ TEST_F(Clusters, TwoEntriesOnOneServerKeepApartAndHandReleasesOver) {
 TEST_F(Clusters, ARunWaitsForAServerThatIsStillStarting) {
   const std::string plane = path("../late");
   const std::string script = source_path("scripts/lib/control-plane");
-  const Background starting(*this, {script, "up", plane});
+  // The server starts only once syncer waits, so its certificate has to be made for it.
+  must(make_directories(plane + "/certs"));
+  shell({"openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=late", "-addext",
+         "subjectAltName=IP:127.0.0.1", "-keyout", plane + "/certs/apiserver.key", "-out",
+         plane + "/certs/apiserver.crt"});
+  write_program("../held/kube-apiserver",
+                "until [ -e " + path("../go") + " ]; do sleep 0.1; done\nexec " +
+                    env("SYNCER_DEV_TOOLS") + "/bin/kube-apiserver \"$@\"");
+  const Background starting(*this,
+                            {"PATH=" + path("../held") + ":" + env("PATH"), script, "up", plane});
   const std::shared_ptr<void> stop(nullptr,
                                    [&](void*) { std::ignore = attempt({script, "down", plane}); });
   ASSERT_TRUE(eventually([&] {
-    return path_exists(plane + "/kubeconfig") && path_exists(plane + "/certs/apiserver.key");
-  }));
+    return read_file(plane + "/kubeconfig").value_or("").contains("user: admin}");
+  })) << starting.log();
   project("clusters: {late: {readyTimeout: 2m}}");
-  EXPECT_THAT(output({"apply", "--yes", "--kubeconfig", plane + "/kubeconfig"}),
-              HasSubstr("waiting for https://127.0.0.1"));
+  Background early(*this,
+                   {build_path("syncer"), "apply", "--yes", "--kubeconfig", plane + "/kubeconfig"});
+  ASSERT_TRUE(eventually([&] { return early.log().contains("waiting for https://127.0.0.1"); }))
+      << early.log();
+  write("../go", "");
+  EXPECT_EQ(early.wait(), 0) << early.log();
 }
 
 TEST_F(Clusters, SignsInWithAClientCertificate) {

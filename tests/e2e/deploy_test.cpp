@@ -162,7 +162,9 @@ TEST_F(Order, RevisionsCompareAsNumbersAndListsArePaged) {
   store("app", 9, "failed");
   store("app", 10, "pending-upgrade");
   EXPECT_THAT(output({"plan"}, 1), HasSubstr("revision 10 is pending-upgrade"));
-  must(cluster.demand({.method = "DELETE", .path = kube::core_path(space, "secrets")}));
+  must(cluster.demand({.method = "DELETE",
+                       .path = kube::core_path(space, "secrets"),
+                       .patience = std::chrono::minutes(2)}));
 }
 
 }  // namespace

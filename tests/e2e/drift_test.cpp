@@ -196,7 +196,10 @@ TEST_F(DriftPass, TheAgentWarnsCorrectsOrLooksAwayAsEachReleaseSays) {
   agent->await("synced", first);
   kubectl({"delete", "configmap", "unwatched", "watched", "corrected"});
   ASSERT_TRUE(eventually([&] { return !object("configmaps", "corrected").is_null(); }));
-  const Json status = agent->await("synced", first);
+  // One pass may read "watched" before its deletion and "corrected" after.
+  const Json status = agent->await("synced", first, [](const Json& seen) {
+    return !list_at(release_in(seen, "watched"), "drift").empty();
+  });
   EXPECT_THAT(dump(at(release_in(status, "watched"), "drift")), HasSubstr("missing"));
   EXPECT_THAT(list_at(release_in(status, "unwatched"), "drift"), IsEmpty());
   EXPECT_TRUE(object("configmaps", "watched").is_null());

@@ -61,6 +61,7 @@ TEST_F(Incident, ARollbackAtWorkCannotBeResumed) {
   ASSERT_TRUE(eventually([&] { return history_of("web").size() == 3; }));
   EXPECT_THAT(output({"resume", "web"}, 1), HasSubstr("is being rolled back"));
   rollback.signal(SIGKILL);
+  rollback.wait();
   output({"suspend", "web"});
   output({"resume", "web"});
   EXPECT_THAT(decisions(apply()), ElementsAre("web upgrade interrupted ok"));

@@ -12,10 +12,17 @@ class Lease : public AgentTest {
                     "jsonpath={.spec.holderIdentity}"});
   }
 
-  // A helm that waits for ten minutes, and whose process id can be read.
+  // A helm that waits for ten minutes, and whose process id can be read. One that starts while the
+  // last is alive leaves the file ../overlap.
   void declare_slow_release() {
-    write_program("../helm", "[ \"$1\" = version ] || echo $$ >" + path("../helm.pid") + "\nexec " +
-                                 helm_program(4) + " \"$@\"");
+    write_program("../helm", "top=" + path("..") + R"sh(
+case "$*" in
+*--dry-run*) ;;
+install* | upgrade*)
+  [ -s "$top/helm.pid" ] && grep -qs helm "/proc/$(cat "$top/helm.pid")/cmdline" && : >"$top/overlap"
+  echo $$ >"$top/helm.pid" ;;
+esac
+exec )sh" + helm_program(4) + " \"$@\"");
     write("charts/app/templates/deployment.yaml", deployment_template());
     release("slow", "timeout: 10m\nset: {ready: never}");
     commit();
@@ -49,7 +56,8 @@ TEST_F(Lease, AStandbyIsReadyPassesRequestsOnAndTakesOver) {
   const std::string first = commit();
   start({"--interval=1h"});
   agent->await("synced", first);
-  RunningAgent standby(*this, {"--interval=1h", "--token-file=../token"});
+  // With no drift pass, its takeover is one sync.
+  RunningAgent standby(*this, {"--interval=1h", "--drift-interval=0", "--token-file=../token"});
   standby.token = "secret";
   EXPECT_EQ(text_at(standby.await("standby", first), "leader"), holder());
   EXPECT_EQ(standby.get("/readyz").status, 200);
@@ -77,10 +85,11 @@ TEST_F(Lease, AFrozenHoldersHelmIsKilledBeforeASuccessorStarts) {
 
   release("slow");
   const std::string mended = commit();
-  Background successor(*this, {build_path("syncer"), "sync", "--repo=."});
-  ASSERT_TRUE(eventually([&] { return !is_running(old_helm); }));
-  EXPECT_EQ(read("../helm.pid"), old_helm);
-  EXPECT_EQ(successor.wait(), 0) << successor.log();
+  // The agent may have been frozen with the lock of its git mirror in hand.
+  output({"sync", "--repo=.", "--cache-dir=../cache"});
+  EXPECT_NE(read("../helm.pid"), old_helm);
+  EXPECT_FALSE(is_running(old_helm));
+  EXPECT_FALSE(path_exists(path("../overlap")));
   EXPECT_THAT(history_of("slow"), ElementsAre("1 failed", "2 deployed"));
 
   agent->signal(SIGCONT);

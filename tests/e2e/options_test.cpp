@@ -41,7 +41,8 @@ TEST_P(Option, AtomicAndCleanupOnFail) {
     release(name);
   }
   apply();
-  const std::string failing = "values: {ready: never}\ntimeout: 3s\n";
+  // The timeout must also be enough for the rollback and the uninstall, on a busy machine.
+  const std::string failing = "values: {ready: never}\ntimeout: 15s\n";
   release("atomic", failing + "atomic: true\nwait: false");
   release("clean", failing + "cleanupOnFail: true");
   release("plain", failing);

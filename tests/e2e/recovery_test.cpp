@@ -103,8 +103,13 @@ TEST_P(Recovery, FromTheRollbackOfAnAtomicUpgrade) {
   write("charts/app/templates/hook.yaml", hook_job("pre-rollback"));
   release("web", "values: {hook: never}");
   apply();
-  release("web", "atomic: true\ntimeout: 4s\nvalues: {ready: never, tag: 2, extra: [stray]}");
+  // A hook fails the upgrade, since a short timeout would end the rollback too.
+  write("charts/app/templates/fails.yaml",
+        replace_all(hook_job("post-upgrade"), "name: hook", "name: fails"));
+  release("web", "atomic: true\ntimeout: 10m\nvalues: {hook: fail, tag: 2, extra: [stray]}");
   kill_syncer_when([&] { return is_at("3 pending-rollback"); });
+  EXPECT_TRUE(has("stray"));
+  remove("charts/app/templates/fails.yaml");
   release("web", "values: {tag: 3}");
   EXPECT_THAT(decisions(apply()), ElementsAre("web upgrade interrupted ok"));
   EXPECT_TRUE(is_at("4 deployed"));
@@ -128,7 +133,8 @@ TEST_P(Recovery, FromAnUninstallWhoseHookHangsOrThatIsTakenBack) {
 
   helm({"upgrade", "web", "charts/app", "--reuse-values"});
   interrupt_uninstall();
-  write("releases/web.yaml", "name: web\nstate: absent\ntimeout: 4s");
+  // The hook uses it up, but it must also be enough for the uninstall without the hook.
+  write("releases/web.yaml", "name: web\nstate: absent\ntimeout: 15s");
   apply();
   EXPECT_THAT(history_of("web"), IsEmpty());
   EXPECT_FALSE(has("web"));

@@ -50,10 +50,19 @@ TEST_F(Scale, OverAThousandReleasesArePagedAndRevisionsCompareAsNumbers) {
   EXPECT_EQ(number_at(json({"sync", "--repo=."}), "summary.none"), kCopies + 1);
   EXPECT_EQ(read("../helm.log"), "");
   EXPECT_THAT(charts.take_paths(), IsEmpty());
-  const Strings paths = server.take_paths();
-  EXPECT_GE(std::ranges::count(paths, "/api/v1/secrets"), 3);
-  EXPECT_LT(
-      std::ranges::count_if(paths, [](const auto& path) { return !path.contains("/leases"); }), 16);
+  // The other tests' releases add pages, so those are counted apart.
+  int later_pages = 0;
+  int others = 0;
+  for (const auto& request : server.take_requests()) {
+    if (request.path == "/api/v1/secrets" && request.query.contains("&continue=")) {
+      EXPECT_THAT(request.query, HasSubstr("limit=500&"));
+      ++later_pages;
+    } else if (!request.path.contains("/leases")) {
+      ++others;
+    }
+  }
+  EXPECT_GE(later_pages, 2);
+  EXPECT_LT(others, 14);
 
   // The other tests' syncs list every release on this server.
   must(cluster.demand({.method = "DELETE",
