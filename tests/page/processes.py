@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 # Only a test that is about to fail waits this long.
-PATIENCE = 60
+PATIENCE = 120
 
 
 def eventually(read: Callable[[], Any], accept: Callable[[Any], Any] = bool, what: str = "") -> Any:

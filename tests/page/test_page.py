@@ -113,9 +113,16 @@ class PageTest(unittest.TestCase):
         eventually(read, lambda seen: seen == expected, repr(expected))
 
     def assert_fits_the_screen(self, width: int) -> None:
-        self.assertEqual(browser.run("return document.documentElement.scrollWidth"), width)
-        for spill in browser.each("#table, #detail .body", "e.scrollWidth - e.clientWidth"):
-            self.assertEqual(spill, 0)
+        """The page is laid out again a frame or more after its size changes."""
+        self.assert_becomes(
+            lambda: browser.run("return document.documentElement.scrollWidth"), width
+        )
+        self.assert_nothing_spills("#table, #detail .body")
+
+    def assert_nothing_spills(self, selector: str) -> None:
+        self.assert_becomes(
+            lambda: set(browser.each(selector, "e.scrollWidth - e.clientWidth")), {0}
+        )
 
 
 class MixedStates(PageTest):
@@ -457,7 +464,7 @@ class AThousandReleases(PageTest):
         ]
         self.assertEqual(overlaps, [])
         self.assertEqual(sum(browser.each(".edge", "e.dataset.to.split(' ').length")), 299 + 450)
-        self.assertEqual(browser.each("#canvas", "e.scrollWidth - e.clientWidth"), [0])
+        self.assert_nothing_spills("#canvas")
         browser.screenshot("thousand")
 
         self.assertEqual(len(self.rows()), 100)

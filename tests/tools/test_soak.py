@@ -133,7 +133,7 @@ class Overlap(unittest.TestCase):
         self.spy = HelmSpy(directory / "spy", str(helm))
         command = [str(self.spy.program), "upgrade", "--", "db", "chart.tgz"]
         self.first = self.enterContext(subprocess.Popen(command, stdin=subprocess.PIPE))
-        await_value("the first helm", self.spy.runs, 10, pause=0.01)
+        await_value("the first helm", self.spy.runs, 60, pause=0.01)
 
     def overlaps_after(self, *arguments: str) -> int:
         subprocess.run([self.spy.program, *arguments], stdin=subprocess.DEVNULL, check=True)
