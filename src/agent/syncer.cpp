@@ -149,20 +149,26 @@ void Syncer::submit(Begun& begun, std::unique_ptr<plan::Session> session,
   executor_.submit(planned_, hooks_.listen(*planned_, commit_));
 }
 
-void Syncer::collect_changes() {
-  for (const auto& ending : executor_.collect()) {
+bool Syncer::collect_changes() {
+  const auto endings = executor_.collect();
+  for (const auto& ending : endings) {
     changes_.push_back(change_json(ending));
     if (ending.outcome.verdict == apply::Verdict::ok) {
       settings_.known_drift.erase(ending.step->id);
     }
   }
+  return !endings.empty();
 }
 
 Summary Syncer::conclude() {
-  collect_changes();
   const bool finished = executor_.is_finished();
+  // A job that ends meanwhile must be in both the outcomes and the changes, or in neither.
+  apply::Outcomes outcomes = executor_.outcomes();
+  while (collect_changes()) {
+    outcomes = executor_.outcomes();
+  }
   const auto sum_up = [&] {
-    Summary summary = summarize(planned_->plan, executor_.outcomes());
+    Summary summary = summarize(planned_->plan, outcomes);
     summary.project = planned_->session->project().name;
     summary.commit = commit_;
     summary.seconds = seconds_since(plan_began_);

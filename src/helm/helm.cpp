@@ -45,6 +45,16 @@ Environment helm_environment(const std::string& cache_directory) {
   return variables;
 }
 
+// Helm's own KUBECONFIG names a descriptor, which a credential plugin that it starts cannot open.
+std::string kubeconfig_for_helm(kube::Connection cluster) {
+  if (at(cluster.user, "exec").is_object()) {
+    Json::array_t variables = list_at(cluster.user, "exec.env");
+    variables.insert(variables.begin(), Json{{"name", "KUBECONFIG"}, {"value", env("KUBECONFIG")}});
+    cluster.user["exec"]["env"] = std::move(variables);
+  }
+  return cluster.kubeconfig();
+}
+
 Result<> add_post_renderer(Command& command, const Input& input, const std::string& directory,
                            int major_version) {
   const manifest::PostRenderer& renderer = input.options.post_renderer;
@@ -144,7 +154,7 @@ Command Helm::command(const std::string& verb, const manifest::ReleaseId& id, Du
                .timeout = (timeout * 10) + std::chrono::minutes(2)};
   if (target != nullptr) {
     made.leash = target->leash;
-    made.private_files = {target->cluster.kubeconfig()};
+    made.private_files = {kubeconfig_for_helm(target->cluster)};
     made.environment["KUBECONFIG"] = private_file_path(0);
   }
   return made;

@@ -26,7 +26,11 @@ Result<std::optional<std::string>> StoredObject::write(const kube::Client& clien
                   : client.send({.method = "PUT", .path = collection + "/" + name, .body = object}),
               context));
   if (reply.status == 409) {
-    return std::nullopt;
+    // A write whose reply was lost is sent again, and conflicts with itself.
+    const Json stored = TRY(read(client));
+    const bool is_ours = at(stored, "data") == at(object, "data") &&
+                         at(stored, "binaryData") == at(object, "binaryData");
+    return is_ours ? std::optional(text_at(stored, "metadata.resourceVersion")) : std::nullopt;
   }
   if (!reply.ok()) {
     return std::unexpected(explain(reply.refusal().error(), context));

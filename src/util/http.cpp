@@ -148,11 +148,12 @@ Result<List> header_list(const Request& request) {
 
 Result<Transfer> perform(const Request& request) {
   static HandlePool pool;
-  const List headers = TRY(header_list(request));
+  List headers = TRY(header_list(request));
   std::string url = replace_all(request.url, " ", "%20");
   List connect_to(nullptr, curl_slist_free_all);
   if (!request.tls.server_name.empty()) {
     const Url parts = TRY(parse_url(url));
+    append(headers, "Host: " + parts.host + ":" + parts.port);
     append(connect_to, "::" + parts.host + ":" + parts.port);
     url = parts.scheme + "://" + request.tls.server_name + ":" + parts.port + parts.path +
           (parts.query.empty() ? "" : "?" + parts.query);

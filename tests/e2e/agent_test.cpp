@@ -1,7 +1,8 @@
+#include "kit/agent_test.hpp"
+
 #include <csignal>
 #include <filesystem>
 
-#include "kit/agent_test.hpp"
 #include "syncer/git/remote.hpp"
 
 namespace syncer::test {

@@ -79,7 +79,9 @@ TEST_F(Http, TheTokenGuardsTheApiAndCanBeRotated) {
   release("web", "set: {broken: true}");
   const std::string broken = commit();
   EXPECT_EQ(agent->post("/api/v1/sync").status, 202);
-  agent->await("degraded", broken);
+  const Json degraded = agent->await("degraded", broken);
+  EXPECT_EQ(text_at(release_in(degraded, "web"), "result"), "failed");
+  EXPECT_THAT(dump(degraded), Not(HasSubstr("broken on purpose")));
   EXPECT_THAT(text_at(agent->json(web), "helm.stderr"), HasSubstr("broken on purpose"));
 
   write("../token", "another");
@@ -158,8 +160,12 @@ TEST_F(Http, SlowAndOversizedClientsCannotStarveTheProbes) {
     idle.push_back(connect_and_send(i % 2 == 0 ? "" : "GET /healthz HTTP/1.1\r\nX-Slow: "));
   }
   EXPECT_EQ(agent->get("/healthz").status, 200);
-  EXPECT_LT(split_lines(shell({"ls", "/proc/" + std::to_string(agent->pid()) + "/task"})).size(),
-            200U);
+  EXPECT_TRUE(eventually([&] {
+    return split_lines(shell({"ls", "/proc/" + std::to_string(agent->pid()) + "/task"})).size() <
+           200;
+  }));
+  char byte = 0;
+  EXPECT_EQ(recv(idle.back().get(), &byte, 1, MSG_DONTWAIT), -1) << "they only timed out";
   EXPECT_EQ(agent->post("/api/v1/webhook", {}, std::string(2 << 20, 'x')).status, 413);
   EXPECT_GE(agent->get("/healthz", {{"X-Long", std::string(20000, 'x')}}).status, 400);
   EXPECT_EQ(agent->stop(), 0);

@@ -3,6 +3,7 @@
 #include "kit/cluster_test.hpp"
 #include "syncer/kube/discovery.hpp"
 #include "syncer/kube/lease.hpp"
+#include "syncer/state/record.hpp"
 
 namespace syncer::test {
 namespace {
@@ -53,6 +54,22 @@ TEST_F(KubeApi, ABusyServerDoesNotKeepAFreeLeaseFromBeingTaken) {
     lease.release();
   }
   EXPECT_FALSE(busy.load());
+}
+
+TEST_F(KubeApi, AWriteWhoseReplyIsLostIsNoConflictButAnothersWriteIs) {
+  std::atomic<bool> loses = false;
+  const WebServer server([&](const Incoming& request) {
+    http::Response reply = relay(request);
+    return request.method == "PUT" && loses.exchange(false) ? http::Response{.status = 504} : reply;
+  });
+  const state::RecordPlace place{.namespace_name = space, .owner = {"shop", "default"}};
+  state::Record record;
+  must(state::write_record(through(server), place, record));
+  state::Record stale = record;
+  record.releases["shop/api"] = {};
+  loses = true;
+  EXPECT_EQ(error_of(state::write_record(through(server), place, record)), "");
+  EXPECT_THAT(error_of(state::write_record(cluster, place, stale)), HasSubstr("someone else"));
 }
 
 TEST_F(KubeApi, OfTwoWhoFindALeaseFreeOneGetsIt) {

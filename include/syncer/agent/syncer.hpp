@@ -70,7 +70,8 @@ class Syncer {
   [[nodiscard]] std::expected<std::unique_ptr<plan::Session>, Errors> open(Begun& begun,
                                                                            const Options& options);
   void submit(Begun& begun, std::unique_ptr<plan::Session> session, plan::HeadStart* head_start);
-  void collect_changes();
+  /// False if no work has ended since the last call.
+  bool collect_changes();
   void tidy_up();
 
   Setup setup_;
