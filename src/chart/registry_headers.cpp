@@ -58,7 +58,7 @@ std::optional<StringMap> bearer_challenge(std::string_view header) {
 }
 
 std::string next_link(const std::string& header) {
-  for (const auto& link : split(header, "<")) {
+  for (const auto& link : split(header.substr(std::min(header.find('<'), header.size())), "<")) {
     const auto end = link.find('>');
     if (end == std::string::npos) {
       continue;

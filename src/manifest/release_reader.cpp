@@ -45,8 +45,8 @@ Strings ReleaseReader::clusters_for(const Node& names_or_selectors) {
                           .where = item.where(),
                           .hint = "check the clusters' labels in syncer.yaml"};
       reader_.warn(warning);
-      if (!std::ranges::contains(project_.empty_selectors, warning)) {
-        project_.empty_selectors.push_back(warning);
+      if (!std::ranges::contains(project_.plan_notes, warning)) {
+        project_.plan_notes.push_back(warning);
       }
     }
     std::ranges::copy(reader_.take(matched, item), std::back_inserter(names));
@@ -93,7 +93,7 @@ void ReleaseReader::add(const Node& document) {
   const Node* wanted =
       given(document.find("clusters") != nullptr ? document : file_.defaults(), "clusters");
   const Strings names = wanted == nullptr ? Strings{} : clusters_for(*wanted);
-  for (const auto& warning : project_.empty_selectors) {
+  for (const auto& warning : project_.plan_notes) {
     if (wanted != nullptr &&
         std::ranges::contains(items_of(*wanted), warning.where, &Node::where)) {
       project_.doubtful_placements[document.text_of("name")] = warning;

@@ -147,6 +147,9 @@ std::optional<Layer> ValuesKeys::file_layer(const Node& path, bool optional,
   }
   auto [documents, warnings] = reader_.take(yaml::parse_values_file(*text, file.path), path);
   for (auto& warning : warnings) {
+    if (!std::ranges::contains(project_.plan_notes, warning.message, &Error::message)) {
+      project_.plan_notes.push_back(warning);
+    }
     reader_.warn(std::move(warning));
   }
   for (auto& document : documents) {

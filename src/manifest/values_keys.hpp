@@ -8,7 +8,7 @@ namespace syncer::manifest {
 /// A file that several releases share is parsed once.
 class ValuesKeys {
  public:
-  ValuesKeys(Reader& reader, const Project& project, bool keep_positions)
+  ValuesKeys(Reader& reader, Project& project, bool keep_positions)
       : reader_(reader), project_(project), keep_positions_(keep_positions) {}
 
   /// Appends the layers of `map` to the release, lowest precedence first.
@@ -26,7 +26,7 @@ class ValuesKeys {
   [[nodiscard]] std::string label_of(const std::string& path) const;
 
   Reader& reader_;
-  const Project& project_;
+  Project& project_;
   bool keep_positions_;
   std::map<std::string, values::Layer> files_;
 };

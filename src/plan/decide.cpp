@@ -133,7 +133,7 @@ Plan decide(const Situation& situation) {
                 [&](const auto& name) { return !contains(situation.selection.clusters, name); });
   const auto order = manifest::release_order(situation.project);
   Plan plan;
-  for (const auto& warning : situation.project.empty_selectors) {
+  for (const auto& warning : situation.project.plan_notes) {
     plan.notes.push_back(to_string(warning.where) + ": " + warning.message);
   }
   for (const auto& cluster : clusters) {

@@ -33,7 +33,7 @@ class Files : public OfflineTest {
   [[nodiscard]] std::string outcome() const {
     remove("syncer.lock");
     output({"lock"});
-    return read("syncer.lock") + dump(json({"plan", "--base=HEAD"}));
+    return read("syncer.lock") + dump(at(json({"plan", "--base=HEAD"}), "releases"));
   }
 };
 
@@ -74,6 +74,13 @@ TEST_F(Files, EachFormGivesTheSameLockfileAndPlan) {
   edit("releases/web.yaml", "../values", "../../values");
   shell({"mv", "releases/web.yaml", "releases/équipe web/mon site.yml"});
   EXPECT_EQ(outcome(), clean);
+}
+
+TEST_F(Files, APlanSaysWhereHelm3WouldReadOtherValues) {
+  commit();
+  write("values/web.yaml", "a: 1\n---\nb: 2\n");
+  EXPECT_THAT(output({"plan", "--base=HEAD"}),
+              HasSubstr("note: values/web.yaml:3:1: syncer merges all documents"));
 }
 
 TEST_F(Files, ATimeoutMayBeUpperCaseOrBare) {

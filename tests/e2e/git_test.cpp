@@ -91,12 +91,14 @@ TEST_F(Git, TransientFailuresAreRetried) {
 }
 
 TEST_F(Git, ASilentServerIsTimedOut) {
-  const WebServer server([](const Incoming&) {
-    sleep_unless_stopped(std::chrono::seconds(3));
+  std::atomic<bool> over = false;
+  const WebServer server([&](const Incoming&) {
+    std::ignore = eventually([&] { return over.load(); });
     return http::Response{.status = 404};
   });
   EXPECT_THAT(output({"sync", "--repo=" + server.url + "/repo", "--git-timeout=300ms"}, 1),
               HasSubstr("timed out"));
+  over = true;
 }
 
 TEST_F(Git, SignsInOverHttpsAndKeepsTheTokenFromOtherHosts) {

@@ -39,8 +39,9 @@ struct Project {
   std::map<ReleaseId, Release> releases;
   values::Reach reach;
   Errors warnings;
-  /// The warnings that every plan repeats, since a mistyped selector removes releases.
-  Errors empty_selectors;
+  /// The warnings that every plan repeats: a selector that matches nothing removes releases, and
+  /// Helm 3 would read some values files otherwise.
+  Errors plan_notes;
   /// By release name: those whose `clusters` has such a selector.
   std::map<std::string, Error> doubtful_placements;
 
