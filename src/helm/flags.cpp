@@ -56,20 +56,24 @@ Strings applying_flags(const manifest::Options& options, const Change& change, i
   for (const auto& [key, value] : change.labels) {
     labels.push_back(key + "=" + value);
   }
-  return chosen({{true, "--timeout=" + format_duration(options.timeout)},
-                 {waits(options), wait_flag(major_version)},
-                 {options.wait_for_jobs, "--wait-for-jobs"},
-                 {options.atomic, v4 ? "--rollback-on-failure" : "--atomic"},
-                 {options.cleanup_on_fail && upgrade, "--cleanup-on-fail"},
-                 {upgrade, "--history-max=" + std::to_string(options.max_history)},
-                 {replace_objects, v4 ? "--force-replace" : "--force"},
-                 {v4 && client_side, "--server-side=false"},
-                 // Git wins over a hand edit, as it does under Helm 3.
-                 {v4 && !client_side && (!upgrade || change.server_side), "--force-conflicts"},
-                 {!options.hooks, "--no-hooks"},
-                 {options.render_subchart_notes, "--render-subchart-notes"},
-                 {!options.description.empty(), "--description=" + options.description},
-                 {!labels.empty(), "--labels=" + join(labels, ",")}});
+  return chosen(
+      {{true, "--timeout=" + format_duration(options.timeout)},
+       {waits(options), wait_flag(major_version)},
+       {options.wait_for_jobs, "--wait-for-jobs"},
+       {options.atomic, v4 ? "--rollback-on-failure" : "--atomic"},
+       {options.cleanup_on_fail && upgrade, "--cleanup-on-fail"},
+       {upgrade, "--history-max=" + std::to_string(options.max_history)},
+       {replace_objects, v4 ? "--force-replace" : "--force"},
+       {v4 && client_side, "--server-side=false"},
+       // The server refuses the same objects, and helm's own check is most of its CPU time.
+       // An upgrade keeps it, since it stops a few faults before anything that runs is changed.
+       {v4 && !client_side && !upgrade, "--disable-openapi-validation"},
+       // Git wins over a hand edit, as it does under Helm 3.
+       {v4 && !client_side && (!upgrade || change.server_side), "--force-conflicts"},
+       {!options.hooks, "--no-hooks"},
+       {options.render_subchart_notes, "--render-subchart-notes"},
+       {!options.description.empty(), "--description=" + options.description},
+       {!labels.empty(), "--labels=" + join(labels, ",")}});
 }
 
 Strings rollback_flags(const manifest::Options& options, bool server_side, int major_version) {

@@ -89,6 +89,10 @@ std::string without_secret_data(const std::string& text) {
     if (start != std::string::npos && text.contains("Secret")) {
       line = line.substr(0, start) + kMask;
     }
+    // What has no kind may be meant as a Secret.
+    if (const auto quoted = line.find(" is missing in '"); quoted != std::string::npos) {
+      line.resize(quoted + std::string_view(" is missing").size());
+    }
   }
   return join(lines, "\n");
 }

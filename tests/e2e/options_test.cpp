@@ -167,6 +167,24 @@ TEST_P(Option, ValidateOpenApi) {
               HasSubstr("--disable-openapi-validation"));
 }
 
+TEST_P(Option, AServerSideInstallLeavesValidationToTheServerAndAnUpgradeDoesNot) {
+  const auto sync_with = [&](const std::string& object, int code) {
+    write("charts/app/templates/odd.yaml", object);
+    commit();
+    return release_in(json({"sync", "--repo=."}, code), "app");
+  };
+  release("app");
+  EXPECT_THAT(dump(sync_with("{apiVersion: v1, stringData: {password: hunter2}}", 1)),
+              Not(HasSubstr("hunter2")));
+  const Json install = sync_with("{kind: ConfigMap, metadata: {name: odd}}", 1);
+  EXPECT_EQ(text_at(install, "command").contains("--disable-openapi-validation"), GetParam() == 4);
+  sync_with("", 0);
+  const Strings history = history_of("app");
+  EXPECT_THAT(dump(sync_with("{kind: ConfigMap, metadata: {name: odd}}", 1)),
+              HasSubstr("apiVersion not set"));
+  EXPECT_EQ(history_of("app"), history);
+}
+
 TEST_P(Option, CreateNamespaceAndNamespaceLabels) {
   const auto label = [&] {
     return text_at(must(cluster.find(kube::core_path("", "namespaces", space))),
