@@ -26,6 +26,9 @@ add_custom_target(commit BYPRODUCTS commit.cpp
   COMMAND ${CMAKE_COMMAND} -D SOURCE=${PROJECT_SOURCE_DIR} -D COMMIT=${SYNCER_COMMIT}
     -D OUTPUT=${CMAKE_CURRENT_BINARY_DIR}/commit.cpp -P ${PROJECT_SOURCE_DIR}/cmake/Commit.cmake)
 target_sources(syncer_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commit.cpp)
+# The first changes with every commit, and the second is slow enough by itself.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/commit.cpp cli/arguments.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(syncer main.cpp)
 target_link_libraries(syncer PRIVATE syncer_cli syncer_warnings)

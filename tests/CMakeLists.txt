@@ -27,7 +27,6 @@ set_source_files_properties(kit/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 function(add_suite name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_executable(${name}-tests ${sources})
-  syncer_precompile(${name}-tests)
   target_link_libraries(${name}-tests PRIVATE kit GTest::gmock_main)
   add_dependencies(${name}-tests syncer syncer-lab)
   gtest_discover_tests(${name}-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES ${ARGN})

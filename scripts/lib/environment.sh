@@ -59,13 +59,13 @@ export PATH=$SYNCER_DEV_TOOLS/bin:$PATH
 
 # Relative paths in the cache's keys let a second clone reuse the first one's objects.
 export CCACHE_DIR=${CCACHE_DIR:-$SYNCER_DEV_HOME/ccache} CCACHE_BASEDIR=$ROOT CCACHE_NOHASHDIR=1
-export CCACHE_SLOPPINESS=pch_defines,time_macros  # Or it caches nothing that uses a precompiled header.
 
-# Configures a preset when it is new, or was configured with other tools.
+# Configures a preset when it is new, or was configured with other tools or settings.
 configure_preset() {
-  local stamp=$ROOT/build/$1/tools.stamp
-  if [[ ! -f $stamp || $(<"$stamp") != "$SYNCER_DEV_TOOLS" ]]; then
+  local stamp=$ROOT/build/$1/tools.stamp wanted
+  wanted="$SYNCER_DEV_TOOLS $(sha256sum <"$ROOT/CMakePresets.json")"
+  if [[ ! -f $stamp || $(<"$stamp") != "$wanted" ]]; then
     (cd "$ROOT" && cmake --preset "$1" --fresh --log-level=WARNING >&2)
-    echo "$SYNCER_DEV_TOOLS" >"$stamp"
+    echo "$wanted" >"$stamp"
   fi
 }

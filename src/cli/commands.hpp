@@ -2,6 +2,7 @@
 
 #include "arguments.hpp"
 #include "console.hpp"
+#include "syncer/plan/planner.hpp"
 #include "syncer/plan/session.hpp"
 
 namespace syncer::cli {

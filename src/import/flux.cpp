@@ -17,9 +17,9 @@ std::string text_or(const Json& document, const std::string& path, const std::st
   return text.empty() ? otherwise : text;
 }
 
-class Converter {
+class FluxConverter {
  public:
-  Converter(Draft& draft, Release& release, const Json& object, const FluxObjects& objects)
+  FluxConverter(Draft& draft, Release& release, const Json& object, const FluxObjects& objects)
       : draft_(draft),
         release_(release),
         spec_(at(object, "spec")),
@@ -289,7 +289,7 @@ void add_release(Draft& draft, const FluxObject& found, const FluxObjects& objec
     for (const auto& loss : found.losses) {
       draft.leave(found.origin, loss);
     }
-    Converter(draft, *release, found.object, objects).convert();
+    FluxConverter(draft, *release, found.object, objects).convert();
   }
 }
 

@@ -37,10 +37,10 @@ std::string add_cluster(Draft& draft, const HelmfileState& state, const Json& re
   return name;
 }
 
-class Converter {
+class HelmfileConverter {
  public:
-  Converter(const Request& request, Draft& draft, Release& release, const HelmfileState& state,
-            const Json& spec)
+  HelmfileConverter(const Request& request, Draft& draft, Release& release,
+                    const HelmfileState& state, const Json& spec)
       : request_(request), draft_(draft), release_(release), state_(state), spec_(spec) {}
 
   void convert(const std::vector<KnownRepository>& known) {
@@ -314,7 +314,7 @@ Result<Draft> from_helmfile(const Request& request) {
       }
       wanted.cluster = add_cluster(draft, state, spec, several);
       if (Release* release = draft.add(std::move(wanted))) {
-        Converter(request, draft, *release, state, spec).convert(known);
+        HelmfileConverter(request, draft, *release, state, spec).convert(known);
       }
     }
   }

@@ -66,9 +66,9 @@ Json parse_set_value(const std::string& text, bool as_string) {
   return is_list ? typed : typed.front();
 }
 
-class Converter {
+class TerraformConverter {
  public:
-  Converter(Draft& draft, Release& release, const Json& resource)
+  TerraformConverter(Draft& draft, Release& release, const Json& resource)
       : draft_(draft),
         release_(release),
         values_(at(resource, "values")),
@@ -313,7 +313,7 @@ Result<Draft> from_terraform(const Request& request) {
                                             .name = text_at(*resource, "values.name"),
                                             .origin = text_at(*resource, "address")})
                                : nullptr) {
-      Converter(draft, *release, *resource)
+      TerraformConverter(draft, *release, *resource)
           .convert(known, input == "-" ? "." : parent_path(real_path(input)));
       converted.emplace_back(release, resource);
     }

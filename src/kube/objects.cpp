@@ -20,7 +20,7 @@ bool has_no_namespace(const std::string& kind, const std::string& group) {
          (kind.starts_with("Cluster") && kind != "Cluster");
 }
 
-std::string annotation(const Json& object, const std::string& key) {
+std::string annotation_without_spaces(const Json& object, const std::string& key) {
   return replace_all(text_at(member(at(object, "metadata.annotations"), key)), " ", "");
 }
 
@@ -40,7 +40,7 @@ void add(Objects& objects, Json object, const std::string& default_namespace) {
                 .namespace_name = text_at(object, "metadata.namespace"),
                 .name = text_at(object, "metadata.name"),
                 .group = api_version.contains('/') ? split(api_version, "/").front() : ""};
-  key.hook_events = annotation(object, "helm.sh/hook");
+  key.hook_events = annotation_without_spaces(object, "helm.sh/hook");
   if (key.name.empty()) {
     key.name = text_at(object, "metadata.generateName");
   }
@@ -59,7 +59,7 @@ std::string to_string(const ObjectKey& key) {
 }
 
 bool has_keep_policy(const Json& object) {
-  return lower(annotation(object, "helm.sh/resource-policy")) == "keep";
+  return lower(annotation_without_spaces(object, "helm.sh/resource-policy")) == "keep";
 }
 
 Result<Objects> parse_objects(std::string_view manifest, const std::string& default_namespace,

@@ -7,9 +7,9 @@ namespace syncer::state {
 namespace {
 
 // Compressed, so that 10,000 releases fit into one ConfigMap.
-constexpr const char* kKey = "record.json.gz";
+constexpr const char* kRecordKey = "record.json.gz";
 
-StoredObject object_at(const RecordPlace& place) {
+StoredObject record_at(const RecordPlace& place) {
   return {.namespace_name = place.namespace_name,
           .name = place.lease().name,
           .what = "the sync record"};
@@ -75,13 +75,13 @@ Result<Record> record_from_json(const Json& json) {
 }
 
 Result<Record> read_record(const kube::Client& client, const RecordPlace& place) {
-  const StoredObject stored = object_at(place);
+  const StoredObject stored = record_at(place);
   const Json object = TRY(stored.read(client));
   if (object.is_null()) {
     return Record{};
   }
   const std::string packed =
-      from_base64(text_at(member(at(object, "binaryData"), kKey))).value_or("");
+      from_base64(text_at(member(at(object, "binaryData"), kRecordKey))).value_or("");
   Record record =
       TRY(explain(record_from_json(gunzip(packed).and_then(parse_json).value_or(Json())),
                   "cannot read " + stored.title()));
@@ -109,10 +109,10 @@ Result<Strings> recorded_clusters(const kube::Client& client, const std::string&
 }
 
 Result<> write_record(const kube::Client& client, const RecordPlace& place, Record& record) {
-  const StoredObject stored = object_at(place);
-  const auto version =
-      TRY(stored.write(client, {{"binaryData", {{kKey, to_base64(gzip(dump(to_json(record))))}}}},
-                       record.resource_version));
+  const StoredObject stored = record_at(place);
+  const auto version = TRY(
+      stored.write(client, {{"binaryData", {{kRecordKey, to_base64(gzip(dump(to_json(record))))}}}},
+                   record.resource_version));
   if (!version) {
     return fail("cannot write " + stored.title() + ": someone else changed it during this run",
                 "sync again");

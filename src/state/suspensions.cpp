@@ -5,11 +5,11 @@
 namespace syncer::state {
 namespace {
 
-constexpr const char* kKey = "suspensions.json";
+constexpr const char* kSuspensionsKey = "suspensions.json";
 constexpr int kMostConflicts = 8;
 constexpr std::size_t kLongestReason = 200;
 
-StoredObject object_at(const RecordPlace& place) {
+StoredObject suspensions_at(const RecordPlace& place) {
   return {.namespace_name = place.namespace_name,
           .name = "syncer-suspended." + place.owner.project + "." + place.owner.cluster,
           .what = "the suspensions"};
@@ -27,18 +27,19 @@ Result<Suspensions> content_of(const Json& object, const StoredObject& stored) {
     return Suspensions{};
   }
   return explain(
-      suspensions_from_json(parse_json(text_at(member(at(object, "data"), kKey))).value_or(Json())),
+      suspensions_from_json(
+          parse_json(text_at(member(at(object, "data"), kSuspensionsKey))).value_or(Json())),
       "cannot read " + stored.title());
 }
 
 Result<> edit(const kube::Client& client, const RecordPlace& place,
               const std::function<Result<>(Suspensions&)>& change) {
-  const StoredObject stored = object_at(place);
+  const StoredObject stored = suspensions_at(place);
   for (int conflicts = 0; conflicts < kMostConflicts; ++conflicts) {
     const Json object = TRY(stored.read(client));
     Suspensions suspensions = TRY(content_of(object, stored));
     TRY(change(suspensions));
-    if (TRY(stored.write(client, {{"data", {{kKey, dump_pretty(to_json(suspensions))}}}},
+    if (TRY(stored.write(client, {{"data", {{kSuspensionsKey, dump_pretty(to_json(suspensions))}}}},
                          text_at(object, "metadata.resourceVersion")))) {
       // Without this the agent would notice with its next sync, which is soon enough.
       std::ignore = kube::knock(client, place.lease());
@@ -88,7 +89,7 @@ Result<Suspensions> suspensions_from_json(const Json& json) {
 }
 
 Result<Suspensions> read_suspensions(const kube::Client& client, const RecordPlace& place) {
-  const StoredObject stored = object_at(place);
+  const StoredObject stored = suspensions_at(place);
   return content_of(TRY(stored.read(client)), stored);
 }
 

@@ -10,10 +10,10 @@
 namespace syncer {
 namespace {
 
-using Handle = std::unique_ptr<CURLU, decltype(&curl_url_cleanup)>;
+using UrlHandle = std::unique_ptr<CURLU, decltype(&curl_url_cleanup)>;
 using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 
-Result<> set_url(const Handle& handle, const std::string& text) {
+Result<> set_url(const UrlHandle& handle, const std::string& text) {
   const auto code = curl_url_set(handle.get(), CURLUPART_URL, replace_all(text, " ", "%20").c_str(),
                                  CURLU_NON_SUPPORT_SCHEME);
   if (code != CURLUE_OK) {
@@ -22,7 +22,7 @@ Result<> set_url(const Handle& handle, const std::string& text) {
   return {};
 }
 
-std::string part(const Handle& handle, CURLUPart which, unsigned flags = 0) {
+std::string part(const UrlHandle& handle, CURLUPart which, unsigned flags = 0) {
   char* raw = nullptr;
   curl_url_get(handle.get(), which, &raw, flags);
   const CurlText owned(raw, curl_free);
@@ -32,7 +32,7 @@ std::string part(const Handle& handle, CURLUPart which, unsigned flags = 0) {
 }  // namespace
 
 Result<Url> parse_url(const std::string& text) {
-  const Handle handle(curl_url(), curl_url_cleanup);
+  const UrlHandle handle(curl_url(), curl_url_cleanup);
   TRY(set_url(handle, text));
   return Url{.scheme = part(handle, CURLUPART_SCHEME),
              .user = part(handle, CURLUPART_USER, CURLU_URLDECODE),
@@ -55,7 +55,7 @@ bool same_origin(const std::string& a, const std::string& b) {
 }
 
 Result<std::string> resolve_url(const std::string& base, const std::string& link) {
-  const Handle handle(curl_url(), curl_url_cleanup);
+  const UrlHandle handle(curl_url(), curl_url_cleanup);
   TRY(set_url(handle, base));
   TRY(set_url(handle, link));
   return part(handle, CURLUPART_URL);
