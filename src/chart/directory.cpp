@@ -14,25 +14,27 @@ namespace {
 constexpr int kDeepestDependency = 10;
 constexpr int kDeepestDirectory = 30;
 
-Result<> read_files(const git::Tree& tree, const std::string& top, const std::string& directory,
+// `place` is where the tree has the chart's `directory`.
+Result<> read_files(const git::Tree& tree, const std::string& place, const std::string& directory,
                     const IgnoreRules& rules, Files& files, SizeCheck& size) {
   if (std::ranges::count(directory, '/') > kDeepestDirectory) {
-    return fail("the directories of " + quote(top) + " lead in a circle", "remove the symlink");
+    return fail("the directories of " + quote(place) + " lead in a circle", "remove the symlink");
   }
-  for (const auto& name : TRY(tree.list(join_path(top, directory)))) {
+  const std::string real = TRY(tree.resolve(place));
+  for (const auto& name : TRY(tree.list(real))) {
     const std::string path = join_path(directory, name);
     if (rules.ignores(path, true) && rules.ignores(path, false)) {
       continue;
     }
-    const bool is_directory = TRY(tree.type(join_path(top, path))) == git::FileType::directory;
+    const bool is_directory = TRY(tree.type(join_path(real, name))) == git::FileType::directory;
     if (rules.ignores(path, is_directory)) {
       continue;
     }
     if (is_directory) {
       TRY(size.add(0));
-      TRY(read_files(tree, top, path, rules, files, size));
+      TRY(read_files(tree, join_path(real, name), path, rules, files, size));
     } else {
-      TRY(size.add((files[path] = TRY(tree.read(join_path(top, path)))).size()));
+      TRY(size.add((files[path] = TRY(tree.read(join_path(real, name)))).size()));
     }
   }
   return {};

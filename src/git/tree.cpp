@@ -35,7 +35,10 @@ class Search {
                       " at " + quote(path),
                   "name a narrower directory or pattern");
     }
-    const FileType type = TRY(tree_.type(path));
+    // So that the symlinks above it are not followed again.
+    const std::string place =
+        ancestors_.empty() ? path : join_path(ancestors_.back(), base_name(path));
+    const FileType type = TRY(tree_.type(place));
     if (type == FileType::file && pattern.empty()) {
       found.insert(path);
     }
@@ -46,8 +49,8 @@ class Search {
     if (any_depth) {
       TRY(match(path, pattern.subspan(1)));
     }
-    TRY(enter(path));
-    for (const auto& name : TRY(tree_.list(path))) {
+    TRY(enter(place));
+    for (const auto& name : TRY(tree_.list(ancestors_.back()))) {
       if (any_depth || glob_matches(pattern.front(), name)) {
         TRY(match(join_path(path, name), pattern.subspan(any_depth ? 0 : 1)));
       }
@@ -67,8 +70,7 @@ class Search {
     if (ancestors_.size() >= limits::kDeepestNesting) {
       return explain(Result<>(limits::too_deep()), quote(shorten(directory, 60)));
     }
-    links_ +=
-        !ancestors_.empty() && real != join_path(ancestors_.back(), base_name(directory)) ? 1 : 0;
+    links_ += real == directory ? 0 : 1;
     ancestors_.push_back(std::move(real));
     return {};
   }

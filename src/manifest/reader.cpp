@@ -204,12 +204,14 @@ void Reader::refuse_repeated_keys(const Node& node) {
   for (const auto& item : node.items) {
     refuse_repeated_keys(item);
   }
-  std::map<std::string_view, int> lines;
+  // To helm, on and "on" are two keys.
+  std::map<std::pair<std::string_view, std::string>, int> lines;
   for (const auto& entry : node.entries) {
     if (entry.merged) {
       continue;
     }
-    if (const auto [first, is_new] = lines.emplace(entry.key.text, entry.key.line); !is_new) {
+    const std::pair key(std::string_view(entry.key.text), yaml::key_text(entry.key).value_or(""));
+    if (const auto [first, is_new] = lines.emplace(key, entry.key.line); !is_new) {
       error(entry.key,
             quote(entry.key.text) + " is already set on line " + std::to_string(first->second),
             "remove one of them; a line with --- starts another release");

@@ -60,6 +60,7 @@ Node in_place_of(const Node& use, Node value) {
 }
 
 Node substitute_scalar(const Variables& variables, Node node, Reader& reader) {
+  const std::size_t errors_before = reader.errors_seen();
   std::string result;
   std::string_view rest = node.text;
   for (auto open = rest.find(kOpen); open != std::string_view::npos; open = rest.find(kOpen)) {
@@ -88,7 +89,9 @@ Node substitute_scalar(const Variables& variables, Node node, Reader& reader) {
     rest.remove_prefix(open + kOpen.size() + inside.size() + kClose.size());
     node.plain = false;
   }
-  node.text = result.append(rest);
+  result.append(rest);
+  // After an error the text is of no use, and may be huge.
+  node.text = reader.errors_seen() == errors_before ? std::move(result) : shorten(result, 200);
   return node;
 }
 

@@ -24,6 +24,7 @@ class Tunnel(socketserver.BaseRequestHandler):
                     if not (data := end.recv(65536)):
                         return
                     (far if end is near else near).sendall(data)
+socketserver.TCPServer.allow_reuse_address = True
 server = socketserver.ThreadingTCPServer(("127.0.0.1", int(sys.argv[1])), Tunnel)
 print("listening", flush=True)
 server.serve_forever()

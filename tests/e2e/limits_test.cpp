@@ -84,7 +84,11 @@ TEST_F(Limits, WhatAliasesAnchorsVariablesAndIndexesExpandTo) {
   values(laughs);
   EXPECT_THAT(refusal(), HasSubstr("more than 2000000 keys and values"));
   const std::string mebibyte(std::size_t{1} << 20U, 'x');
-  values("a: " + repeated("&a [", 190) + mebibyte + repeated("]", 190));
+  std::string anchors = "a: ";
+  for (int i = 0; i < 190; ++i) {
+    anchors += "&a" + std::to_string(i) + " [";
+  }
+  values(anchors + mebibyte + repeated("]", 190));
   EXPECT_THAT(refusal(), HasSubstr("expands to more than 64 MiB"));
 
   project("vars: {big: " + mebibyte + "}");
@@ -179,7 +183,6 @@ TEST_F(Limits, SymlinksThatMultiplyPaths) {
 }
 
 TEST_F(Limits, AnIndex) {
-  release("app", "chart: acme/app");
   const StringMap cases = {
       {"entries: " + repeated("[", 100'000), "nested more than 200 levels deep"},
       {"{\"entries\": " + repeated("[", 100'000), "nested more than 200 levels deep"},
@@ -187,7 +190,9 @@ TEST_F(Limits, AnIndex) {
       {"{\"entries\": \"" + std::string(std::size_t{65} << 20U, 'x'),
        "has a value of more than 64 MiB"}};
   for (const auto& [index, message] : cases) {
-    write("../charts/index.yaml", index);
+    const WebServer server(
+        [&](const Incoming&) { return http::Response{.status = 200, .body = index}; });
+    release("app", "chart: app\nrepository: " + server.url);
     EXPECT_THAT(refusal("lock"), HasSubstr(message));
   }
 }

@@ -36,7 +36,8 @@ std::string any_manifest(Chance& chance, const Strings& earlier) {
   if (!earlier.empty() && chance.below(2) == 0) {
     manifest["dependsOn"] = chance.pick(earlier);
   }
-  return yaml::write(manifest) +
+  // Helm 4 sends U+0085 unescaped, and the API server reads it as a line break: that is real drift.
+  return replace_all(yaml::write(manifest), "\\x85", "") +
          chance.pick({"", "", "keepHistory: true", "atomic: true", "crds: update",
                       "reuseValues: true", "force: true", "recreatePods: true", "test: true",
                       "maxHistory: 1", "namespaceLabels: {team: a}"});
