@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tools.bench.bench import Bench
-from tools.bench.cases import agent, drift, graph, install, lock, plan, scale, sync
+from tools.bench.cases import agent, drift, graph, growth, install, lock, plan, scale, sync
 from tools.bench.row import Row
 
 CASES: dict[str, Callable[[Bench], list[Row]]] = {
@@ -19,7 +19,8 @@ CASES: dict[str, Callable[[Bench], list[Row]]] = {
     "scale": scale.ten_times_the_releases,
     "revisions": scale.ten_revisions,
     "graph": graph.run,
+    "growth": growth.run,
 }
 
 # These run first, so that the shared cluster is not up beside their own, taking CPU from them.
-ON_THEIR_OWN = ("plan", "lock", "graph", "scale", "revisions", "install")
+ON_THEIR_OWN = ("plan", "lock", "growth", "graph", "scale", "revisions", "install")

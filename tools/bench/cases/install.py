@@ -30,6 +30,7 @@ def run(bench: Bench) -> list[Row]:
     ours, beside = site.installing, f"`xargs -P{bench.jobs} helm upgrade --install`"
     note = (
         "For the first install, bare helm is handed local archives, while syncer starts with an"
-        " empty cache. The aim there is 0.85×."
+        " empty cache. The aim there is 0.85×. Bare helm keeps its own check of the schema, which"
+        " syncer leaves to the server."
     )
     return [Row("First install", ours, within(ours.wall, peer.wall, 1), beside, peer, note)]
