@@ -21,12 +21,8 @@ Duration with_jitter(Duration interval) {
 }
 
 Json error_fields(const Errors& errors) {
-  Json fields = {{"error", errors.empty() ? Json() : error_json(errors.front())},
-                 {"errors", Json::array()}};
-  for (const auto& error : errors) {
-    fields["errors"].push_back(error_json(error));
-  }
-  return fields;
+  return {{"error", errors.empty() ? Json() : error_json(errors.front())},
+          {"errors", errors_json(errors)}};
 }
 
 Json commit_fields(const Commit& commit, const std::string& project) {
@@ -107,7 +103,7 @@ void Agent::sync(bool check_drift) {
     board_.show_lock(dump_pretty(lock::to_json(plan::lock_in_force(*begun.planned->session))));
   }
   faults_ = begun.errors;
-  complain("", lines_of(faults_), begun.commit.id);
+  complain("", lines_of(faults_), {{"commit", begun.commit.id}});
   if (begun.standby || (!faults_.empty() && standby_)) {
     stand_by(begun);
   } else if (!faults_.empty()) {
@@ -165,7 +161,7 @@ apply::Listener Agent::listen(plan::Planned& planned, const Commit& commit) {
   // A cluster's fault is logged once, and not for each of its releases.
   Strings unreadable;
   for (const auto& [cluster, observed] : planned.observed) {
-    complain("cluster " + cluster, observed.error ? to_string(*observed.error) : "", commit.id);
+    complain("cluster " + cluster, observed.error ? to_string(*observed.error) : "", fields);
     if (observed.error) {
       unreadable.push_back(cluster);
     }
@@ -175,7 +171,8 @@ apply::Listener Agent::listen(plan::Planned& planned, const Commit& commit) {
     const manifest::ReleaseId& id = plan.steps[index].id;
     if (outcome.is_finished() && !contains(unreadable, id.cluster)) {
       const auto error = outcome.full_error();
-      complain(id.text(), error ? to_string(explain(*error, id.text())) : "", commit.id);
+      complain(id.text(), error ? to_string(explain(*error, id.text())) : "",
+               {{"commit", commit.id}, {"release", id.text()}});
     }
   };
   const auto started = [this, &plan, news, commit, log_trouble](const apply::Outcomes& all) {
@@ -206,15 +203,16 @@ apply::Listener Agent::listen(plan::Planned& planned, const Commit& commit) {
 
 void Agent::conclude() {
   const Summary summary = syncer_.conclude();
+  const log::Fields fields = {{"commit", summary.commit.id}};
   if (std::exchange(concluded_commit_, summary.commit.id) != summary.commit.id ||
       !summary.changes.empty()) {
     log::info("sync finished: " + summary.state + ", " + count_of(summary.changes.size(), "change"),
-              {{"commit", summary.commit.id}});
+              fields);
   }
-  complain("clusters", lines_of(summary.plan_errors), summary.commit.id);
+  complain("clusters", lines_of(summary.plan_errors), fields);
   complain("drift",
            summary.drifted.empty() ? "" : "warning: drift in " + join(summary.drifted, ", "),
-           summary.commit.id);
+           fields, log::warn);
   show(summary, summary.state == "superseded" ? "syncing" : summary.state);
   release_memory();
 }
@@ -235,16 +233,14 @@ void Agent::show(const Summary& summary, const std::string& state) {
   board_.update(fields);
 }
 
-void Agent::complain(const std::string& about, const std::string& text, const std::string& commit) {
+void Agent::complain(const std::string& about, const std::string& text, const log::Fields& fields,
+                     decltype(&log::error) write) {
+  const std::string& commit = fields.at("commit");
   const std::scoped_lock lock(log_mutex_);
   if (text.empty()) {
     logged_.erase(about);
   } else if (std::exchange(logged_[about], commit + text) != commit + text) {
-    log::Fields fields = {{"commit", commit}};
-    if (about.contains('/')) {
-      fields["release"] = about;
-    }
-    text.starts_with("warning") ? log::warn(text, fields) : log::error(text, fields);
+    write(text, fields);
   }
 }
 

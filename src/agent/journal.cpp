@@ -45,7 +45,7 @@ Json entry_for(const Summary& summary) {
 
 Journal::Journal(Cache cache, std::string key)
     : cache_(std::move(cache)), key_("syncs " + std::move(key)) {
-  recall(list_at(parse_json(cache_.note(key_).value_or("")).value_or(Json())));
+  recall(list_at(cache_.json_note(key_)));
 }
 
 void Journal::recall(const Json::array_t& stored) {

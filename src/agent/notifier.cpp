@@ -62,8 +62,7 @@ bool post(const std::string& url, const std::string& body) {
   return reply && reply->status < 429;
 }
 
-}  // namespace
-
+// Its `text` is what Slack's incoming webhooks show.
 Json notification_json(const Summary& summary) {
   Json errors = Json::array();
   for (std::size_t i = 0; i < std::min(summary.errors.size(), kMostLines); ++i) {
@@ -81,6 +80,8 @@ Json notification_json(const Summary& summary) {
           {"troubled", summary.troubled},
           {"drifted", summary.drifted}};
 }
+
+}  // namespace
 
 void Notifier::tell(const Summary& summary) {
   if (url_.empty()) {

@@ -78,11 +78,7 @@ Result<> update_crds(const kube::Client& client, const kube::Objects& crds, Dura
 
 Result<> restart_workloads(const kube::Client& client, const kube::Objects& objects,
                            const manifest::Options& options, const Leash& leash) {
-  // The milliseconds make two restarts within one second differ.
-  const auto milliseconds =
-      std::chrono::system_clock::now().time_since_epoch() / Duration(1) % 1000;
-  const std::string now =
-      timestamp_now().insert(19, "." + std::to_string(1000 + milliseconds).substr(1));
+  const std::string now = precise_timestamp_now();  // So that two restarts in one second differ.
   Json patch;
   patch["spec"]["template"]["metadata"]["annotations"]["kubectl.kubernetes.io/restartedAt"] = now;
   StringMap restarted;

@@ -47,7 +47,7 @@ void Executor::take_over_jobs(Run& run) {
     const bool uninstalls = job->step.action() == plan::Action::uninstall;
     const std::string goal = index == nullptr ? "removed" : steps[*index].goal();
     const bool suspended = index != nullptr && steps[*index].reason == plan::Reason::suspended;
-    const bool lost_lease = job->leash.fence() && !job->leash.fence()->is_open();
+    const bool lost_lease = !job->leash.fence()->is_open();
     if (index != nullptr && goal == job->goal.text && !suspended && !job->superseded &&
         !lost_lease) {
       copy_decision(job->step, steps[*index]);

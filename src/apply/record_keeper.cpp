@@ -57,11 +57,7 @@ void track(state::Record& record, const plan::Step& step) {
   state::Tracked tracked = step.tracked;
   // Until its upgrade succeeds, the release still uses what it used before.
   if (step.reason != plan::Reason::in_sync) {
-    for (const auto& earlier : value_in(record.releases, name).depends_on) {
-      if (!contains(tracked.depends_on, earlier)) {
-        tracked.depends_on.push_back(earlier);
-      }
-    }
+    tracked.also_depend_on(value_in(record.releases, name).depends_on);
   }
   record.releases[name] = std::move(tracked);
 }
@@ -99,8 +95,7 @@ Strings record_intent(plan::Planned& planned, const std::set<manifest::ReleaseId
   return write(planned, wanted);
 }
 
-Strings record_outcomes(plan::Planned& planned, const Outcomes& outcomes,
-                        const Json::array_t* syncs) {
+void record_outcomes(plan::Planned& planned, const Outcomes& outcomes, const Json::array_t* syncs) {
   Records wanted = readable_records(planned);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     const plan::Step& step = planned.plan.steps[i];
@@ -127,7 +122,7 @@ Strings record_outcomes(plan::Planned& planned, const Outcomes& outcomes,
   for (auto& [cluster, record] : wanted) {
     record.syncs = syncs == nullptr ? record.syncs : *syncs;
   }
-  return write(planned, wanted);
+  write(planned, wanted);
 }
 
 }  // namespace syncer::apply

@@ -46,7 +46,8 @@ bool ReleaseJob::is_already_deployed(const plan::Renderer& renderer, const Json&
   const auto has_file = [&](const auto& file) {
     return file.first == "values.yaml" || value_in(renderer.files(), file.first) == file.second;
   };
-  const auto wanted = renderer.rehearse(plan::change_after(&latest), *link_);
+  const auto rehearse = [&] { return renderer.rehearse(plan::change_after(&latest), *link_); };
+  const auto wanted = rehearse();
   if (!wanted || !std::ranges::all_of(helm::chart_files(record), has_file)) {
     return false;
   }
@@ -54,7 +55,7 @@ bool ReleaseJob::is_already_deployed(const plan::Renderer& renderer, const Json&
   kube::Objects before = stored->objects;
   kube::Objects after = wanted->objects;
   if (before != after) {
-    if (const auto again = renderer.rehearse(plan::change_after(&latest), *link_)) {
+    if (const auto again = renderer.second_render(rehearse)) {
       plan::settle_unstable(before, after, again->objects, mask_);
     }
   }
@@ -88,9 +89,12 @@ Result<> ReleaseJob::clear_abandoned(const plan::Renderer& renderer, const helm:
     TRY(read_record(*revision));
   }
   const auto next = renderer.rehearse(change, *link_);
+  if (!next && next.error().cause == Cause::other) {
+    return std::unexpected(next.error());
+  }
   if (!next) {
     outcome_.is_own_failure = true;
-    outcome_.complaint = replace_all(next.error().message, "helm: ", "");
+    outcome_.complaint = next.error().message.substr(std::string_view(plan::kHelmSaid).size());
     return fail("helm upgrade failed");
   }
   return clear_leftovers(client(), step_.id, lineage, next->objects, mask_);

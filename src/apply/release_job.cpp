@@ -103,7 +103,7 @@ Result<> ReleaseJob::settle() {
 
 Result<Json> ReleaseJob::read_record(const helm::Revision& revision) {
   Json record = TRY(helm::read_record(client(), revision));
-  mask_.learn_stored_values(at(record, "config"), revision, step_.desired);
+  mask_.learn_record(record, revision, step_.desired);
   return record;
 }
 
@@ -120,7 +120,7 @@ Result<> ReleaseJob::restart() {
 Result<> ReleaseJob::correct_drift() {
   announce("correcting drift");
   const Json record = TRY(read_record(history_.back()));
-  mask_.learn_chart(helm::chart_files(record));
+
   const kube::Resources resources = TRY(session_.clusters().resources(step_.id.cluster));
   outcome_.is_own_failure = true;
   if (const auto repaired = repair_drift({client(), resources, *step_.release, mask_}, record);
@@ -148,7 +148,7 @@ Result<> ReleaseJob::confirm_unchanged() {
   TRY(read_history());
   // The plan does not see a history whose newest revision was deleted.
   const bool headless = expected.empty() && outcome_.status == "superseded" &&
-                        state::read_marks(history_.back()).owner == marks_for(0).owner;
+                        state::read_marks(history_.back()).owner == owner();
   if (latest_uid() != expected && !headless) {
     history_ = known;
     return fail("someone else changed the release during this run", "sync again");
@@ -158,7 +158,7 @@ Result<> ReleaseJob::confirm_unchanged() {
 }
 
 state::Marks ReleaseJob::marks_for(int revision) const {
-  state::Marks marks{.owner = {session_.project().name, step_.id.cluster}, .revision = revision};
+  state::Marks marks{.owner = owner(), .revision = revision};
   if (step_.desired != nullptr) {
     marks.fingerprint = step_.desired->fingerprint;
     if (!step_.release->options.reuse_values) {
@@ -193,7 +193,7 @@ Result<> ReleaseJob::take_result(const Result<helm::Run>& run) {
   const Result<> history = read_history();
   // A helm that was killed leaves its revision pending, and that would block anyone's next helm.
   if (history && outcome_.revision > before && history_.back().is_pending() &&
-      state::is_own_work(helm::summarize(history_), marks_for(0).owner)) {
+      state::is_own_work(helm::summarize(history_), owner())) {
     std::ignore = settle();  // Or else the next sync does it.
   }
   // Where the API server is out of reach, or helm was killed, the release is not to blame.
@@ -214,10 +214,10 @@ Result<> ReleaseJob::take_result(const Result<helm::Run>& run) {
   outcome_.err = shown(run->exit.err);
   if (!run->ok()) {
     outcome_.complaint = shown(run->complaint());
-    return fail("helm " + run->arguments.at(1) + " failed",
-                run->exit.err.contains("field not declared in schema")
-                    ? "if the field is new in one of the chart's crds/, set `crds: update`"
-                    : "");
+    return fail_as(run->cause(), "helm " + run->arguments.at(1) + " failed",
+                   run->cause() == Cause::mismatch
+                       ? "if the field is new in one of the chart's crds/, set `crds: update`"
+                       : "");
   }
   return history;
 }

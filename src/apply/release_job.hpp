@@ -32,7 +32,7 @@ class ReleaseJob {
   /// Marks the latest revision as failed, after its helm has died.
   Result<> settle();
   Result<> deploy();
-  /// Reads the history to tell which operation comes next.
+  /// Which operation comes next. Before an upgrade it also reads the latest record.
   Result<helm::Change> next_change(Json& latest_record);
   Result<> clear_abandoned(const plan::Renderer& renderer, const helm::Change& change);
   Result<> restart();
@@ -46,6 +46,7 @@ class ReleaseJob {
   Result<> disown();
   Result<> take_result(const Result<helm::Run>& run);
   void announce(const std::string& activity);
+  [[nodiscard]] state::Owner owner() const { return session_.place(step_.id.cluster).owner; }
   [[nodiscard]] const kube::Client& client() const { return *client_; }
   [[nodiscard]] helm::Target target() const {
     return {.cluster = client_->connection(), .leash = &leash_};

@@ -18,8 +18,7 @@ Result<> ReleaseJob::uninstall() {
   if (state::read_marks(history_.back()).revision != outcome_.revision) {
     TRY(helm::patch_labels(
         client(), history_.back(),
-        state::to_labels(
-            {.owner = marks_for(0).owner, .revision = outcome_.revision, .sensitive = true})));
+        state::to_labels({.owner = owner(), .revision = outcome_.revision, .sensitive = true})));
   }
   const bool is_resumed = outcome_.status == "uninstalling";
   manifest::Options options{.timeout = step_.tracked.timeout,
@@ -27,9 +26,8 @@ Result<> ReleaseJob::uninstall() {
                             .hooks = step_.tracked.hooks};
   Result<> result = take_result(session_.helm().uninstall(step_.id, options, target()));
   // A hook that has hung twice would hold the release for good. One that fails is still obeyed.
-  const bool timed_out =
-      outcome_.err.contains("timed out") || outcome_.err.contains("deadline exceeded");
-  if (!result && is_resumed && timed_out && options.hooks && outcome_.status == "uninstalling") {
+  if (!result && result.error().cause == Cause::timed_out && is_resumed && options.hooks &&
+      outcome_.status == "uninstalling") {
     announce("uninstalling without the hook that hangs");
     options.hooks = false;
     outcome_.complaint.clear();

@@ -48,8 +48,7 @@ Result<> repair(const plan::DriftCheck& check, const kube::ObjectKey& key, const
 }  // namespace
 
 Result<> repair_drift(const plan::DriftCheck& check, const Json& record) {
-  const kube::Objects objects =
-      TRY(kube::parse_objects(text_at(record, "manifest"), check.release.id.namespace_name));
+  const kube::Objects objects = TRY(helm::objects_of(record));
   Result<> result;
   // Namespaces and definitions must be there before what lives in them.
   for (const bool namespaced : {false, true}) {

@@ -28,10 +28,6 @@ Lineage with_baseline(std::vector<const helm::Revision*> recent, const helm::Rev
   return {.baseline = baseline, .abandoned = std::move(recent)};
 }
 
-Result<kube::Objects> objects_of(const Json& record) {
-  return kube::parse_objects(text_at(record, "manifest"), text_at(record, "namespace"));
-}
-
 struct Sweep {
   const kube::Client& client;
   const manifest::ReleaseId& id;
@@ -116,12 +112,12 @@ Result<> clear_leftovers(const kube::Client& client, const manifest::ReleaseId& 
     const kube::Objects baseline =
         lineage.baseline == nullptr
             ? kube::Objects{}
-            : TRY(helm::read_record(client, *lineage.baseline).and_then(objects_of));
+            : TRY(helm::read_record(client, *lineage.baseline).and_then(helm::objects_of));
     Sweep sweep{client, id, mask};
     for (const auto* revision : lineage.abandoned) {
       const Json record = TRY(helm::read_record(client, *revision));
       // A manifest that does not parse was never applied.
-      for (const auto& [key, object] : objects_of(record).value_or(kube::Objects{})) {
+      for (const auto& [key, object] : helm::objects_of(record).value_or(kube::Objects{})) {
         std::vector kept = {find_in(next, key), find_in(baseline, key)};
         std::erase(kept, nullptr);
         if (kept.empty()) {

@@ -95,10 +95,8 @@ Result<RolledBack> roll_back_suspended(const Site& site, const helm::Helm& helm,
   plan::Mask mask(state::read_marks(target).sensitive ||
                   state::read_marks(history.back()).sensitive);
   mask.learn(wanted.id, nullptr);
-  mask.learn_chart(helm::chart_files(record));
-  mask.learn_stored_values(at(record, "config"), target, nullptr);
-  mask.learn_stored_values(at(TRY(helm::read_record(site.client, history.back())), "config"),
-                           history.back(), nullptr);
+  mask.learn_record(record, target, nullptr);
+  mask.learn_record(TRY(helm::read_record(site.client, history.back())), history.back(), nullptr);
 
   log::info(wanted.id.text() + ": rolling back to revision " + std::to_string(target.number));
   const Leash leash;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "syncer/util/files.hpp"
 #include "syncer/values/merge.hpp"
 
 namespace syncer::chart {
@@ -128,6 +129,26 @@ std::string crd_manifest(const Files& files, const Json& values) {
   Json effective = default_values(files);
   values::merge(effective, values);
   return collect_crds(files, effective, at(effective, "tags"));
+}
+
+Result<> check_crd_conditions(const Files& files) {
+  const auto is_subcharts_crd = [](const auto& file) {
+    return file.first.starts_with("charts/") && file.first.contains("/crds/");
+  };
+  if (std::ranges::none_of(files, is_subcharts_crd)) {
+    return {};
+  }
+  for (const auto& [path, content] : files) {
+    if (contains({"values.yaml", "Chart.yaml", "requirements.yaml"}, base_name(path)) &&
+        files.contains(join_path(parent_path(path), "Chart.yaml"))) {
+      if (const auto read = yaml::load(content, path); !read) {
+        return fail("cannot tell which subcharts are enabled: " + to_string(read.error().where) +
+                        ": " + read.error().message,
+                    "mend the chart, or leave `crds: update` out");
+      }
+    }
+  }
+  return {};
 }
 
 bool may_read_clock(const Files& files, const Json& values) {

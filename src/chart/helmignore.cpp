@@ -1,6 +1,7 @@
 #include "helmignore.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "syncer/util/files.hpp"
 
@@ -9,9 +10,10 @@ namespace syncer::chart {
 Result<IgnoreRules> IgnoreRules::parse(const std::string& text, const std::string& file) {
   IgnoreRules parsed;
   int number = 0;
-  for (const auto& line : split_lines(replace_all(text, "\xEF\xBB\xBF", "") + "\ntemplates/.?*")) {
+  const std::string all = replace_all(text, "\xEF\xBB\xBF", "") + "\ntemplates/.?*";
+  for (const auto line : std::views::split(all, '\n')) {
     ++number;
-    std::string_view pattern = trim(line);
+    std::string_view pattern = trim(std::string_view(line));
     if (pattern.empty() || pattern.starts_with('#')) {
       continue;
     }

@@ -62,7 +62,7 @@ class HttpRepository final : public Catalog {
         !login_.repository.pass_credentials || same_origin(pin.url, login_.repository.url);
     if (trusted) {
       auto bytes = get_at(pin.url, pin, suffix);
-      if (bytes || !bytes.error().message.ends_with("404")) {
+      if (bytes || bytes.error().cause != Cause::not_found) {
         return bytes;
       }
     }

@@ -1,4 +1,5 @@
-#include "syncer/chart/archive.hpp"
+#include "syncer/chart/metadata.hpp"
+
 #include "syncer/util/files.hpp"
 #include "syncer/yaml/node.hpp"
 
@@ -22,7 +23,7 @@ Result<std::vector<Dependency>> read_dependencies(const Files& files, const std:
       dependencies.push_back({.name = item.text_of("name"),
                               .version = item.text_of("version"),
                               .repository = item.text_of("repository"),
-                              .alias = item.text_of("alias"),
+
                               .where = item.where()});
     }
   }

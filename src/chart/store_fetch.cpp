@@ -10,8 +10,8 @@ namespace {
 Result<> check_digest(const std::string& what, const std::string& found,
                       const std::string& expected) {
   if (!expected.empty() && found != expected) {
-    return fail(
-        what + " has the digest " + found + ", and " + expected + " was expected",
+    return fail_as(
+        Cause::mismatch, what + " has the digest " + found + ", and " + expected + " was expected",
         "it was published again with other content; if you trust that, run `syncer update`");
   }
   return {};

@@ -101,7 +101,7 @@ Result<Pin> Store::resolve_published(const Source& source, const Pin* locked, Po
   }
   if (policy.download) {
     const auto bytes = fetch_published(source, pin, secrets);
-    if (!bytes && bytes.error().message.contains(pin.digest)) {
+    if (!bytes && bytes.error().cause == Cause::mismatch) {
       return fail(bytes.error().message, "the repository's index is out of date; have it rebuilt");
     }
     TRY(read_metadata(TRY(unpack(TRY(bytes))), display_url(pin.url)));

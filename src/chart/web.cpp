@@ -11,10 +11,6 @@
 namespace syncer::chart {
 namespace {
 
-Json recall(const Cache& cache, const std::string& key) {
-  return parse_json(cache.note(key).value_or("")).value_or(Json());
-}
-
 // A date counts in seconds, so it misses a change within the second of the reply.
 Json validators_of(const http::Response& reply) {
   const std::string modified = reply.header("last-modified");
@@ -71,7 +67,8 @@ std::unexpected<Error> refusal(const std::string& url, const http::Response& rep
     return fail(message + ": the login is missing or was refused",
                 "check the username and password under `repositories` in syncer.yaml");
   }
-  return fail(message, reply.status == 404 ? "check the address" : "try again later");
+  return reply.status == 404 ? fail_as(Cause::not_found, message, "check the address")
+                             : fail(message, "try again later");
 }
 
 std::unexpected<Error> not_cached(const std::string& what) {
@@ -79,7 +76,7 @@ std::unexpected<Error> not_cached(const std::string& what) {
 }
 
 Result<std::string> Web::get(const Login& login, const std::string& url) const {
-  const Json last = recall(cache, "get " + url);
+  const Json last = cache.json_note("get " + url);
   const auto cached = cache.blob(text_at(last, "digest"));
   if (offline) {
     return cached ? Result<std::string>(*cached) : not_cached(display_url(url));
@@ -115,7 +112,7 @@ Result<std::string> Web::mirror(const Login& login, const std::string& url) cons
     return static_cast<std::int64_t>(std::filesystem::file_size(path, missing));
   };
   touch(path);
-  if (const Json known = recall(cache, "mirror " + url); number_at(known, "size") == size()) {
+  if (const Json known = cache.json_note("mirror " + url); number_at(known, "size") == size()) {
     ask_only_if_changed(request, known);
   }
   const auto reply = http::send(request);

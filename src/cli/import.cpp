@@ -52,8 +52,8 @@ void report(const Invocation& call, const importing::Draft& draft, const Strings
   Json document = {{"version", 1},
                    {"files", files},
                    {"releases", Json::array()},
-                   {"notCarriedOver", Json::array()},
-                   {"warnings", Json::array()}};
+                   {"notCarriedOver", errors_json(draft.left_behind)},
+                   {"warnings", errors_json(draft.warnings)}};
   std::map<std::string, std::size_t> counts;
   for (const auto& release : draft.releases) {
     const char* with_chart = release.gaps.empty() ? "imported" : "suspended";
@@ -62,9 +62,7 @@ void report(const Invocation& call, const importing::Draft& draft, const Strings
     document["releases"].push_back(
         {{"id", release.cluster + "/" + release.in_cluster()}, {"state", state}});
   }
-  std::ranges::transform(draft.left_behind, std::back_inserter(document["notCarriedOver"]),
-                         error_json);
-  std::ranges::transform(draft.warnings, std::back_inserter(document["warnings"]), error_json);
+
   if (call.wants_json()) {
     print_json(document);
     return;
@@ -119,14 +117,14 @@ ExitCode import_command(Invocation& call) {
       }
     }
   }
-  if (const auto source = plan::Session::load(call.workspace(), call.settings); !source) {
+  if (auto source = plan::Session::load(call.workspace(), call.settings); !source) {
     for (const auto& error : source.error()) {
       draft.leave(to_string(error.where), error.message, error.hint);
     }
   } else if (!call.settings.offline) {
     TRY(importing::write_new_files(
-        directory,
-        {{lock::kLockFile, TRY(importing::pin_deployed(draft, call.workspace(), call.settings))}}));
+        directory, {{lock::kLockFile,
+                     TRY(importing::pin_deployed(draft, std::move(*source), call.settings))}}));
     written.emplace_back(lock::kLockFile);
   }
   report(call, draft, written);

@@ -36,8 +36,8 @@ Result<> check_output(const Arguments& arguments) {
 Strings cluster_filters(const Strings& given) {
   Strings filters;
   for (const auto& text : given) {
-    const bool is_selector = text.find_first_of("=!(") != std::string::npos;
-    std::ranges::move(is_selector ? Strings{text} : split(text, ","), std::back_inserter(filters));
+    std::ranges::move(manifest::is_selector(text) ? Strings{text} : split(text, ","),
+                      std::back_inserter(filters));
   }
   return filters;
 }

@@ -48,11 +48,7 @@ ExitCode dispatch(const Arguments& arguments) {
 // Whoever reads standard output, a script or a pull request, gets the errors there too.
 void print_failure(const std::string& format, const Errors& errors) {
   if (format == "json") {
-    Json document = {{"version", 1}, {"errors", Json::array()}};
-    for (const auto& error : errors) {
-      document["errors"].push_back(error_json(error));
-    }
-    print_json(document);
+    print_json({{"version", 1}, {"errors", errors_json(errors)}});
   } else if (format == "markdown") {
     print(report::failure_markdown(errors));
   }

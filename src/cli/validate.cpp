@@ -12,11 +12,8 @@ ExitCode validate_command(Invocation& call) {
     return std::unexpected(std::move(refused));
   }
   if (call.wants_json()) {
-    Json document = {{"version", 1}, {"errors", Json::array()}, {"warnings", Json::array()}};
-    for (const auto& warning : project.warnings) {
-      document["warnings"].push_back(error_json(warning));
-    }
-    print_json(document);
+    print_json(
+        {{"version", 1}, {"errors", Json::array()}, {"warnings", errors_json(project.warnings)}});
   } else {
     print("Valid: " + count_of(project.releases.size(), "release") + " on " +
           count_of(project.clusters.size(), "cluster") + ".\n");

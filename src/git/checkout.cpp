@@ -39,9 +39,9 @@ std::string fetch_command(git_repository* repository, const std::string& revisio
 
 Workspace open_workspace(const std::string& directory) {
   const std::string real = real_path(directory);
-  auto repository = repository_around(real);
-  const TreePtr tree = repository ? checkout_tree(std::move(repository)) : directory_tree(real);
-  return {.tree = tree, .directory = join_path("", relative_path(real, tree->directory()))};
+  const auto repository = repository_around(real);
+  const std::string top = repository ? real_path(git_repository_workdir(repository.get())) : real;
+  return {.tree = directory_tree(top), .directory = join_path("", relative_path(real, top))};
 }
 
 Result<Snapshot> merge_base(const std::string& directory, const std::string& revision,

@@ -1,51 +1,16 @@
 #include <filesystem>
-#include <mutex>
 
-#include "libgit2.hpp"
+#include "line_ends.hpp"
 #include "syncer/git/tree.hpp"
 #include "syncer/util/files.hpp"
-#include "syncer/util/limits.hpp"
 
 namespace syncer::git {
 namespace {
 namespace fs = std::filesystem;
 
-bool is_staged(git_repository* repository, const std::string& path, const std::string& content) {
-  Owned<git_index> index;
-  const git_index_entry* entry = git_repository_index(std::out_ptr(index), repository) == 0
-                                     ? git_index_get_bypath(index.get(), path.c_str(), 0)
-                                     : nullptr;
-  git_oid id{};
-  return entry != nullptr &&
-         git_odb_hash(&id, content.data(), content.size(), GIT_OBJECT_BLOB) == 0 &&
-         git_oid_equal(&id, &entry->id) != 0;
-}
-
-// Line ends that git put there on checkout are not the file's, and must not change a digest.
-// Committed ones are: a commit that mends those of a script has to reach the cluster.
-std::string as_committed(git_repository* repository, const std::string& path, std::string content) {
-  // The setting may be out of sight, as for a Windows checkout that is mounted into a container.
-  std::string converted = replace_all(content, "\r\n", "\n");
-  if (is_staged(repository, path, converted)) {
-    return converted;
-  }
-  Owned<git_filter_list> filters;
-  git_buf staged = GIT_BUF_INIT;
-  const bool git_converts =
-      git_filter_list_load(std::out_ptr(filters), repository, nullptr, path.c_str(),
-                           GIT_FILTER_TO_ODB, GIT_FILTER_ALLOW_UNSAFE) == 0 &&
-      git_filter_list_apply_to_buffer(&staged, filters.get(), content.data(), content.size()) ==
-          0 &&
-      std::string_view(staged.ptr, staged.size) == converted;
-  git_buf_dispose(&staged);
-  return git_converts ? std::move(converted) : std::move(content);
-}
-
 class DirectoryTree final : public Tree {
  public:
-  /// `repository` may be null.
-  DirectoryTree(const std::string& top, Owned<git_repository> repository)
-      : top_(real_path(top)), repository_(std::move(repository)) {}
+  explicit DirectoryTree(std::string top) : top_(std::move(top)) {}
 
   [[nodiscard]] std::string directory() const override { return top_; }
 
@@ -73,12 +38,7 @@ class DirectoryTree final : public Tree {
     if (!not_a_link) {
       return target.string();
     }
-    std::string content = TRY(read_file(join_path(top_, path)));
-    if (repository_ && content.contains("\r\n")) {
-      const std::scoped_lock lock(mutex_);
-      return as_committed(repository_.get(), path, std::move(content));
-    }
-    return content;
+    return line_ends_.as_committed(path, TRY(read_file(join_path(top_, path))));
   }
 
   [[nodiscard]] Result<Strings> raw_list(const std::string& path) const override {
@@ -95,19 +55,13 @@ class DirectoryTree final : public Tree {
   }
 
   std::string top_;
-  Owned<git_repository> repository_;
-  mutable std::mutex mutex_;
+  mutable LineEnds line_ends_{top_};
 };
 
 }  // namespace
 
 TreePtr directory_tree(const std::string& directory) {
-  return std::make_shared<DirectoryTree>(directory, nullptr);
-}
-
-TreePtr checkout_tree(Owned<git_repository> repository) {
-  const std::string top = git_repository_workdir(repository.get());
-  return std::make_shared<DirectoryTree>(top, std::move(repository));
+  return std::make_shared<DirectoryTree>(real_path(directory));
 }
 
 }  // namespace syncer::git

@@ -38,9 +38,6 @@ void start_library();
 [[nodiscard]] Result<Owned<git_commit>> find_commit(git_repository* repository,
                                                     const std::string& revision);
 
-/// The working files of a checkout, with the line ends that its commits have.
-[[nodiscard]] TreePtr checkout_tree(Owned<git_repository> repository);
-
 /// The files of a commit. `url` is what relative submodule URLs start from.
 [[nodiscard]] Result<Snapshot> snapshot_of(Owned<git_repository> repository,
                                            const std::string& revision, const std::string& url,

@@ -66,8 +66,8 @@ Strings applying_flags(const manifest::Options& options, const Change& change, i
        {replace_objects, v4 ? "--force-replace" : "--force"},
        {v4 && client_side, "--server-side=false"},
        // The server refuses the same objects, and helm's own check is most of its CPU time.
-       // An upgrade keeps it, since it stops a few faults before anything that runs is changed.
-       {v4 && !client_side && !upgrade, "--disable-openapi-validation"},
+       // Where something may be running it stays, since it stops a few faults before any change.
+       {v4 && !client_side && change.verb == Change::Verb::install, "--disable-openapi-validation"},
        // Git wins over a hand edit, as it does under Helm 3.
        {v4 && !client_side && (!upgrade || change.server_side), "--force-conflicts"},
        {!options.hooks, "--no-hooks"},

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <mutex>
 
 #include "flags.hpp"
@@ -117,6 +118,17 @@ std::string Run::complaint() const {
   text = trim(text.substr(0, text.find("Use --debug flag")));
   text.remove_prefix(text.starts_with("Error: ") ? 7 : 0);
   return text.empty() ? "helm exited with code " + std::to_string(exit.code) : std::string(text);
+}
+
+Cause Run::cause() const {
+  static const std::vector<std::pair<const char*, Cause>> signs = {
+      {"no matches for kind", Cause::not_found}, {"cannot be imported", Cause::conflict},
+      {"ownership metadata", Cause::conflict},   {"field not declared in schema", Cause::mismatch},
+      {"timed out", Cause::timed_out},           {"deadline exceeded", Cause::timed_out}};
+  const std::string words = lower(complaint());
+  const auto found =
+      std::ranges::find_if(signs, [&](const auto& sign) { return words.contains(sign.first); });
+  return found == signs.end() ? Cause::refused : found->second;
 }
 
 // Asked once for each binary, and not on each of an agent's syncs.

@@ -171,6 +171,10 @@ std::string release_of(const Json& object) {
   return name.empty() ? "" : value_in(marks, "meta.helm.sh/release-namespace") + "/" + name;
 }
 
+Result<kube::Objects> objects_of(const Json& record) {
+  return kube::parse_objects(text_at(record, "manifest"), text_at(record, "namespace"));
+}
+
 std::string hook_manifest(const Json& record) {
   std::string manifest;
   for (const auto& hook : list_at(record, "hooks")) {

@@ -81,7 +81,8 @@ void find_repositories(std::vector<Found>& all, const std::vector<KnownRepositor
                                                    source.constraint, &chart::Published::version)
                            : offers(store, source, *all[i].record);
       all[i].repository = offered == true ? &repository : nullptr;
-      if (!offered && offered.error().message.contains("cannot reach")) {
+      if (!offered && (offered.error().cause == Cause::unreachable ||
+                       offered.error().cause == Cause::refused)) {
         const std::scoped_lock lock(mutex);
         draft.warn("repository " + repository.name,
                    "it could not be reached, so it was not searched");

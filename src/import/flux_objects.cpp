@@ -72,7 +72,8 @@ Result<> read_documents(const std::string& file, std::vector<Document>& document
   return {};
 }
 
-// Flux's ${NAME}, ${NAME:=default} and ${NAME:-default}; $${ escapes. Returns the names left open.
+// Flux's ${NAME}, ${NAME:=default} and ${NAME:-default}; $${ escapes. `open` gets the names with no
+// value.
 void substitute(Json& value, const StringMap& variables, std::set<std::string>& open) {
   if (value.is_structured()) {
     std::ranges::for_each(value, [&](Json& child) { substitute(child, variables, open); });

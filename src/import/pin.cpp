@@ -1,4 +1,5 @@
 #include "syncer/import/sources.hpp"
+#include "syncer/lock/edit.hpp"
 #include "syncer/plan/session.hpp"
 
 namespace syncer::importing {
@@ -18,14 +19,10 @@ Result<lock::Entry> pin(const lock::Resolver& resolver, const manifest::Release&
                         const std::string& deployed) {
   // Flux appends a digest to the version of a chart from a registry.
   for (const std::string& version : {deployed, deployed.substr(0, deployed.find('+'))}) {
-    manifest::Release exact = release;
-    exact.chart.constraint = version;
-    if (version.empty() || release.chart.kind != chart::Source::Kind::repository) {
+    if (version.empty()) {
       break;
     }
-    if (auto found = resolver.resolve(exact, nullptr, {.download = true});
-        found && chart::pin_fits(found->pin, release.chart)) {
-      found->entry.chart.constraint = release.chart.constraint;
+    if (const auto found = lock::pin_version(resolver, release, version)) {
       return found->entry;
     }
   }
@@ -34,13 +31,9 @@ Result<lock::Entry> pin(const lock::Resolver& resolver, const manifest::Release&
 
 }  // namespace
 
-Result<std::string> pin_deployed(Draft& draft, const git::Workspace& written,
+Result<std::string> pin_deployed(Draft& draft, plan::Session::Source written,
                                  const plan::Settings& settings) {
-  auto source = plan::Session::load(written, settings);
-  if (!source) {
-    return std::unexpected(source.error().front());
-  }
-  const auto session = TRY(plan::Session::open(std::move(*source), settings));
+  const auto session = TRY(plan::Session::open(std::move(written), settings));
   lock::Resolver resolver = session->resolver();
   resolver.secrets = [&, usual =
                              resolver.secrets](const std::string& cluster) -> values::SecretReader {

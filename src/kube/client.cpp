@@ -9,14 +9,15 @@
 namespace syncer::kube {
 namespace {
 
-constexpr const char* kPageSize = "500";
+constexpr const char* kMetadataPerPage = "500";
+constexpr const char* kObjectsPerPage = "100";
 constexpr const char* kMetadataList =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
 // A refused certificate or a broken kubeconfig does not mend by waiting.
 bool may_be_starting(const Result<Reply>& reply) {
   return reply ? reply->status >= 500 || reply->status == 429
-               : reply.error().message.starts_with("cannot reach") && reply.error().hint.empty();
+               : reply.error().cause == Cause::unreachable;
 }
 
 }  // namespace
@@ -65,7 +66,8 @@ Result<Reply> Client::send(const Call& call) const {
   }
   auto body = parse_json(response.body);
   if (!body && response.ok() && response.header("content-type").contains("json")) {
-    return fail("the API server's reply to " + display_url(call.path) + " is not JSON");
+    return std::unexpected(
+        explain(body.error(), "the API server's reply to " + display_url(call.path)));
   }
   return Reply{.status = response.status, .body = std::move(body).value_or(Json())};
 }
@@ -92,7 +94,8 @@ Result<Json> Client::find(const Call& call) const {
 
 Result<Reply> Client::list(const Listing& listing) const {
   const std::string first_page =
-      listing.path + "?limit=" + kPageSize + "&labelSelector=" + url_encode(listing.label_selector);
+      listing.path + "?limit=" + (listing.metadata_only ? kMetadataPerPage : kObjectsPerPage) +
+      "&labelSelector=" + url_encode(listing.label_selector);
   Json items = Json::array();
   std::string next;
   for (int restarts = 0;;) {

@@ -39,13 +39,6 @@ std::string annotation(const Json& object, const char* key) {
   return text_at(member(at(object, "metadata.annotations"), key));
 }
 
-std::string micro_time() {
-  const auto now =
-      std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
-  return timestamp(now / 1'000'000)
-      .insert(19, "." + std::to_string(1'000'000 + (now % 1'000'000)).substr(1));
-}
-
 LeaseState state_of(const Json& object) {
   const seconds stated(number_at(object, "spec.leaseDurationSeconds"));
   return {.holder = text_at(object, "spec.holderIdentity"),
@@ -80,7 +73,7 @@ Result<> knock(const Client& client, const LeaseName& name) {
     if (state_of(object).holder.empty()) {
       return {};
     }
-    object["metadata"]["annotations"][kKnock] = micro_time();
+    object["metadata"]["annotations"][kKnock] = precise_timestamp_now();
     const Reply reply = TRY(client.send(put(name, object)));
     if (reply.status != 409 || conflicts == kMostConflicts) {
       return reply.ok() ? Result<>() : reply.refusal();
@@ -139,7 +132,7 @@ Result<Lease::Sight> Lease::look() {
 Result<bool> Lease::take() {
   TRY(start_watchdog());
   const auto asked = Clock::now();
-  const std::string now = micro_time();
+  const std::string now = precise_timestamp_now();
   Json object = object_;
   object["metadata"]["name"] = name_.name;
   object["metadata"]["labels"]["app.kubernetes.io/managed-by"] = "syncer";
@@ -174,7 +167,7 @@ Result<bool> Lease::write_as_holder(const std::string& holder) {
   for (int conflicts = 0;; ++conflicts) {
     Json object = object_;
     object["spec"]["holderIdentity"] = holder;
-    object["spec"]["renewTime"] = micro_time();
+    object["spec"]["renewTime"] = precise_timestamp_now();
     object["metadata"]["annotations"][kBusy] = holder.empty() ? "" : join(hooks_.busy(), "\n");
     Call call = put(name_, object);
     call.attempts = 1;  // A renewal that comes late is worth less than the next one.

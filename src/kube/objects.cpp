@@ -65,7 +65,11 @@ bool has_keep_policy(const Json& object) {
 Result<Objects> parse_objects(std::string_view manifest, const std::string& default_namespace,
                               std::set<ObjectKey>* from_lists) {
   const auto unreadable = [](const Error& error) {
-    return fail("the manifest is not valid YAML at line " + std::to_string(error.where.line));
+    const std::string line = "line " + std::to_string(error.where.line);
+    return error.cause == Cause::too_large
+               ? fail("the manifest, at " + line + ": " + error.message, error.hint)
+               : fail("the manifest is not valid YAML at " + line,
+                      "look at it with `helm template`");
   };
   const auto documents = yaml::parse(manifest, "");
   if (!documents) {

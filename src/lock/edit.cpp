@@ -29,26 +29,6 @@ Edited merged(const manifest::Project& project, const Lock& old, const Resolutio
   return errors.empty() ? Edited(std::move(lock)) : std::unexpected(std::move(errors));
 }
 
-Result<Resolved> pin_version(const Resolver& resolver, manifest::Release release,
-                             const std::string& version) {
-  const chart::Source wanted = release.chart;
-  if (!release.is_present()) {
-    return fail("this release is not present, so it has no pin", "leave it out");
-  }
-  if (wanted.kind != Kind::repository) {
-    return fail_at(wanted.where, "--to needs a chart from a repository or registry",
-                   "edit the manifest instead");
-  }
-  release.chart.constraint = version;
-  Resolved resolved = TRY(resolver.resolve(release, nullptr, kChooseAndCheck));
-  if (!chart::pin_fits(resolved.pin, wanted)) {
-    return fail_at(wanted.where, resolved.pin.version + " does not satisfy " + wanted.constraint,
-                   "change `version` in the manifest first");
-  }
-  resolved.entry.chart.constraint = wanted.constraint;
-  return resolved;
-}
-
 Result<Resolved> copy_pin(const Resolver& resolver, const Lock& lock, const ReleaseId& from,
                           const manifest::Release& target) {
   const Entry* source = find_in(lock, from.text());
@@ -113,6 +93,26 @@ Freshness look_up(const Resolver& resolver, const ReleaseId& id, chart::Source s
 }
 
 }  // namespace
+
+Result<Resolved> pin_version(const Resolver& resolver, manifest::Release release,
+                             const std::string& version) {
+  const chart::Source wanted = release.chart;
+  if (!release.is_present()) {
+    return fail("this release is not present, so it has no pin", "leave it out");
+  }
+  if (wanted.kind != Kind::repository) {
+    return fail_at(wanted.where, "--to needs a chart from a repository or registry",
+                   "edit the manifest instead");
+  }
+  release.chart.constraint = version;
+  Resolved resolved = TRY(resolver.resolve(release, nullptr, kChooseAndCheck));
+  if (!chart::pin_fits(resolved.pin, wanted)) {
+    return fail_at(wanted.where, resolved.pin.version + " does not satisfy " + wanted.constraint,
+                   "change `version` in the manifest first");
+  }
+  resolved.entry.chart.constraint = wanted.constraint;
+  return resolved;
+}
 
 Edited complete(const Resolver& resolver, const Lock& lock, const std::set<ReleaseId>& ids) {
   return merged(resolver.project, lock, resolver.resolve(ids, lock, kChooseAndCheck));

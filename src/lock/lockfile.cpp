@@ -131,7 +131,8 @@ Result<Lock> parse(const std::string& text, const std::string& file) {
     return fail_at({.file = file, .line = static_cast<int>(line), .column = 1},
                    "the file has conflict markers", "run `syncer lock` to resolve them");
   }
-  const auto documents = TRY(yaml::parse(text, file));
+  auto documents = TRY(yaml::parse(text, file));
+  std::erase_if(documents, [](const Node& document) { return document.is_null(); });
   if (documents.empty() || documents.front().text_of("version").empty()) {
     return fail_at(top, "this is not a lockfile: it has no version", kRepair);
   }

@@ -204,16 +204,17 @@ void Reader::refuse_repeated_keys(const Node& node) {
   for (const auto& item : node.items) {
     refuse_repeated_keys(item);
   }
-  // To helm, on and "on" are two keys.
-  std::map<std::pair<std::string_view, std::string>, int> lines;
+  // To helm, on and "on" are two keys. A merged key may be overridden, or be merged again.
+  std::map<std::tuple<std::pair<int, int>, std::string_view, std::string>, const Node*> written;
   for (const auto& entry : node.entries) {
-    if (entry.merged) {
-      continue;
-    }
-    const std::pair key(std::string_view(entry.key.text), yaml::key_text(entry.key).value_or(""));
-    if (const auto [first, is_new] = lines.emplace(key, entry.key.line); !is_new) {
+    const Node& first = *written
+                             .try_emplace({entry.merged_from, entry.key.text,
+                                           yaml::key_text(entry.key).value_or("")},
+                                          &entry.key)
+                             .first->second;
+    if (first.line != entry.key.line || first.column != entry.key.column) {
       error(entry.key,
-            quote(entry.key.text) + " is already set on line " + std::to_string(first->second),
+            quote(entry.key.text) + " is already set on line " + std::to_string(first.line),
             "remove one of them; a line with --- starts another release");
     }
     refuse_repeated_keys(entry.value);

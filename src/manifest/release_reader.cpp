@@ -184,12 +184,12 @@ void ReleaseReader::check(const Release& release, const Stack& stack) {
       reader_.error(layout.error());
     }
   }
-  const auto leave_unread = [](const values::Layer&) { return std::optional<std::string>(); };
+
   // Plain maps always merge.
   if (std::ranges::any_of(release.values, [](const auto& layer) {
         return layer.kind != values::Layer::Kind::plain;
       })) {
-    if (const auto composed = values::compose(release.values, leave_unread); !composed) {
+    if (const auto composed = values::compose(release.values); !composed) {
       reader_.error(composed.error());
     }
   }
@@ -239,7 +239,7 @@ void ReleaseReader::link(Release& release, const Node& item, const Candidates& c
   }
   if (!id) {
     Error error = explain(id.error(), "", item.where());
-    if (error.hint.starts_with('`')) {
+    if (error.cause == Cause::not_found) {
       error.message += project_.clusters.size() > 1 ? " on cluster " + quote(cluster) : "";
       error.hint =
           "declare it for this cluster, or write {external: NAMESPACE/NAME}; to order "

@@ -76,9 +76,13 @@ bool Selector::matches(const StringMap& labels) const {
   });
 }
 
+bool is_selector(std::string_view text) {
+  return text.find_first_of("=!(") != std::string_view::npos;
+}
+
 Result<Strings> match_clusters(const std::vector<Cluster>& clusters, const std::string& text) {
   Strings names;
-  if (text.find_first_of("=!(") == std::string::npos) {
+  if (!is_selector(text)) {
     std::ranges::transform(clusters, std::back_inserter(names), &Cluster::name);
     if (!contains(names, text)) {
       return fail("unknown cluster " + quote(text),
@@ -113,8 +117,11 @@ Result<ReleaseId> match_id(const std::vector<ReleaseId>& ids, const std::string&
   for (const auto& id : ids) {
     texts.insert(texts.end(), {id.name, id.in_cluster(), id.text()});
   }
-  return fail("unknown release " + quote(suffix),
-              did_you_mean(suffix, texts, "`syncer graph` lists the declared releases"));
+  const std::string message = "unknown release " + quote(suffix);
+  const std::string suggestion = did_you_mean(suffix, texts);
+  return suggestion.empty()
+             ? fail_as(Cause::not_found, message, "`syncer graph` lists the declared releases")
+             : fail(message, suggestion);
 }
 
 Result<Selection> select(const Project& project, const Filter& filter) {

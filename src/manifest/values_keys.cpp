@@ -181,20 +181,23 @@ std::optional<Layer> ValuesKeys::sops_layer(const Node& path, bool optional) {
   }
   layer.text = *text;
   auto documents = reader_.take(yaml::parse(layer.text, file.path), path);
-  if (const auto encrypted = values::make_sops_placeholders(documents, ""); !encrypted) {
-    reader_.error(encrypted.error());
-  }
+  reader_.check(values::make_sops_placeholders(documents), path);
   return layer;
 }
 
-Json ValuesKeys::set_value(const std::string& key, const Node& node) {
-  if (key == "setFile") {
-    std::string text = reader_.take(project_.reach.read(reader_.file(node)), node);
-    if (!is_utf8(text)) {
-      reader_.error(node, "the file is not UTF-8 text", "encode it in base64 first");
-    }
-    return text;
+std::shared_ptr<const Json> ValuesKeys::file_text(const Node& path) {
+  const values::FileRef file = reader_.file(path);
+  if (const auto* known = find_in(texts_, file.path)) {
+    return *known;
   }
+  std::string text = reader_.take(project_.reach.read(file), path);
+  if (!is_utf8(text)) {
+    reader_.error(path, "the file is not UTF-8 text", "encode it in base64 first");
+  }
+  return texts_[file.path] = std::make_shared<Json>(std::move(text));
+}
+
+Json ValuesKeys::set_value(const std::string& key, const Node& node) {
   if (key == "setString") {
     return node.is_scalar() ? node.text : reader_.text(node);
   }
@@ -214,6 +217,8 @@ Layer ValuesKeys::set_layer(const std::string& key, const yaml::Entry& entry,
     layer.kind = Layer::Kind::set_sensitive;
     layer.secret = reader_.secret(entry.value, release.id.namespace_name);
     layer.label = "setSensitive:" + entry.key.text + "=" + layer.secret.describe();
+  } else if (key == "setFile") {
+    layer.data = file_text(entry.value);
   } else {
     layer.data = std::make_shared<Json>(set_value(key, entry.value));
   }

@@ -13,14 +13,10 @@ class BaseComparer {
   explicit BaseComparer(Planned& planned)
       : planned_(planned), head_(*planned.session), base_(*planned.base) {}
 
-  void run(const Choices& choices) {
+  void run() {
     parallel_for(2, 2, [&](std::size_t side) { (side == 0 ? head_ : base_).desired(); });
     imagine_clusters();
-    Plan& plan = planned_.plan = decide({.project = head_.project(),
-                                         .selection = head_.selection(),
-                                         .desired = head_.desired(),
-                                         .observed = planned_.observed,
-                                         .choices = choices});
+    Plan& plan = planned_.plan = decide(head_, planned_.observed);
     std::vector<Comparison> comparisons(plan.steps.size());
     changes_ = std::ranges::count_if(plan.steps, changes_objects);
     parallel_for(plan.steps.size(), head_.settings().workers,
@@ -192,8 +188,7 @@ class BaseComparer {
     auto after = render();
     if (after) {
       render_after(sides, *renderer, std::move(*after), render);
-    } else if (step.desired->values.unread.empty() ||
-               !after.error().message.starts_with("helm: ")) {
+    } else if (step.desired->values.unread.empty() || after.error().cause == Cause::other) {
       step.review.error = after.error();
     } else {
       explain_gap(step, step.desired, "it", after.error());
@@ -284,16 +279,14 @@ Result<Planned> plan_against_base(Session::Source source, Base base, const Setti
   Settings lenient = settings;
   lenient.choices.locked = false;
   planned.base = std::make_unique<Session>(std::move(old), lenient, std::move(selection));
-  BaseComparer(planned).run(settings.choices);
+  BaseComparer(planned).run();
   if (!base.fault.empty() && planned.plan.steps.empty()) {
     planned.plan.notes.push_back(base.fault);
   } else if (!base.fault.empty()) {
     planned.plan.steps.front().review.warnings.push_back(
         {.code = "not-compared", .message = base.fault});
   }
-  if (const auto error = planned.session->dead_pins()) {
-    planned.plan.errors.push_back(*error);
-  }
+
   std::ranges::move(notes, std::back_inserter(planned.plan.notes));
   return planned;
 }

@@ -4,16 +4,14 @@
 #include "comparison.hpp"
 #include "drift_pass.hpp"
 #include "live_crds.hpp"
-#include "syncer/plan/head_start.hpp"
+#include "observe.hpp"
 
 namespace syncer::plan {
 namespace {
 
-// Helm renders, and only then finds that it cannot apply the objects yet.
+// Helm renders, and only then finds that a kind is unknown or an object taken.
 bool failed_after_rendering(const Error& error) {
-  const std::string message = lower(error.message);
-  return message.contains("no matches for kind") || message.contains("ownership metadata") ||
-         message.contains("cannot be imported");
+  return error.cause == Cause::not_found || error.cause == Cause::conflict;
 }
 
 // True if the chart mentions a kind that the cluster does not serve yet.
@@ -95,8 +93,7 @@ class Reviewer {
       const Json record = TRY(helm::read_record(link.client, step.installed->effective));
       sides.before = TRY(from_record(record));
       step.review.from = sides.before.chart;
-      sides.mask.learn_chart(helm::chart_files(record));
-      sides.mask.learn_stored_values(sides.before.values, step.installed->effective, step.desired);
+      sides.mask.learn_record(record, step.installed->effective, step.desired);
     }
     if (detail_ == Detail::versions) {
       sides.before = {};
@@ -131,7 +128,7 @@ class Reviewer {
         return renderer.render({.kube_version = link.version, .api_versions = names},
                                step.exists());
       };
-      const bool taken = !rendering && rendering.error().message.contains("imported");
+      const bool taken = !rendering && rendering.error().cause == Cause::conflict;
       rendering = TRY(how());
       step.review.notes.emplace_back(
           "rendered without `lookup`, because the cluster cannot take all its objects yet");
@@ -189,24 +186,29 @@ class Reviewer {
 
 }  // namespace
 
+Plan decide(Session& session, const Observations& observed) {
+  Plan plan = decide({.project = session.project(),
+                      .selection = session.selection(),
+                      .desired = session.desired(),
+                      .observed = observed,
+                      .choices = session.settings().choices});
+  if (const auto error = session.dead_pins()) {
+    plan.errors.push_back(*error);
+  }
+  return plan;
+}
+
 Planned plan_against_clusters(std::unique_ptr<Session> opened, Detail detail,
                               HeadStart* head_start) {
   Planned planned{.session = std::move(opened)};
   Session& session = *planned.session;
   auto observing = std::async(std::launch::async, [&] { return observe(session, head_start); });
-  const DesiredReleases& desired = session.desired();
+  session.desired();
   planned.observed = observing.get();
   for (auto& [cluster, observed] : planned.observed) {
     observed.drift = find_drift(session, cluster, observed, detail == Detail::diffs);
   }
-  planned.plan = decide({.project = session.project(),
-                         .selection = session.selection(),
-                         .desired = desired,
-                         .observed = planned.observed,
-                         .choices = session.settings().choices});
-  if (const auto error = session.dead_pins()) {
-    planned.plan.errors.push_back(*error);
-  }
+  planned.plan = decide(session, planned.observed);
   Reviewer(planned, detail).run();
   return planned;
 }

@@ -1,7 +1,6 @@
 #include "comparison.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "syncer/chart/contents.hpp"
 #include "syncer/plan/diff.hpp"
@@ -115,17 +114,7 @@ void render_after(Comparison& comparison, const Renderer& renderer, Rendering fi
                   const std::function<Result<Rendering>()>& render_again) {
   comparison.after = std::move(first);
   comparison.defaults = chart::default_values(renderer.files());
-  if (!chart::may_render_differently(renderer.files(), renderer.input().values)) {
-    return;
-  }
-  // Timestamps count in seconds, so the second render starts in a later one.
-  if (chart::may_read_clock(renderer.files(), renderer.input().values)) {
-    std::this_thread::sleep_until(
-        std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()));
-  }
-  if (auto again = render_again()) {
-    comparison.again = std::move(*again);
-  }
+  comparison.again = renderer.second_render(render_again);
 }
 
 void describe(Step& step, Comparison& comparison) {

@@ -115,11 +115,7 @@ void recall(Step& step, const state::Tracked& recorded) {
   tracked.keep_history =
       written.contains("keepHistory") ? tracked.keep_history : recorded.keep_history;
   tracked.hooks = written.contains("hooks") ? tracked.hooks : recorded.hooks;
-  for (const auto& name : recorded.depends_on) {
-    if (!contains(tracked.depends_on, name)) {
-      tracked.depends_on.push_back(name);
-    }
-  }
+  tracked.also_depend_on(recorded.depends_on);
 }
 
 void decide_present(const Situation& situation, Step& step, bool ours) {

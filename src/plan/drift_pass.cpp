@@ -159,10 +159,8 @@ Result<> check_release(Candidate& candidate, const kube::Client& client,
   } else {
     const Json record = TRY(helm::read_record(client, *candidate.revision));
     mask.learn(candidate.release->id, candidate.desired);
-    mask.learn_chart(mask.is_sensitive() ? helm::chart_files(record) : StringMap{});
-    mask.learn_stored_values(at(record, "config"), *candidate.revision, candidate.desired);
-    for (const auto& [key, object] : TRY(kube::parse_objects(text_at(record, "manifest"),
-                                                             candidate.revision->namespace_name))) {
+    mask.learn_record(record, *candidate.revision, candidate.desired);
+    for (const auto& [key, object] : TRY(helm::objects_of(record))) {
       if (!check.covers(key)) {
         continue;
       }
@@ -209,7 +207,7 @@ void check_all(Session& session, const std::string& cluster, std::vector<Candida
   const Cache cache(session.settings().cache_directory);
   const std::string note =
       "drift 1 " + client.connection().server() + " " + session.place(cluster).owner.text();
-  const Json known = parse_json(cache.note(note).value_or("")).value_or(Json());
+  const Json known = cache.json_note(note);
 
   LiveVersions live(client);
   parallel_for(candidates.size(), session.settings().workers, [&](std::size_t index) {

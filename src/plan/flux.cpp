@@ -59,7 +59,7 @@ Result<> FluxClaims::read_all() {
 Result<std::optional<FluxClaims::Claim>> FluxClaims::ask_by_labels(
     const helm::Revision& revision) const {
   const Json record = TRY(helm::read_record(client_, revision));
-  for (const auto& [key, object] : TRY(kube::parse_objects(text_at(record, "manifest"), ""))) {
+  for (const auto& [key, object] : TRY(helm::objects_of(record))) {
     const StringMap labels = string_map_at(object, "metadata.labels");
     if (const std::string name = value_in(labels, "helm.toolkit.fluxcd.io/name"); !name.empty()) {
       const Json found = TRY(client_.find(

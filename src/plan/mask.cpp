@@ -97,10 +97,6 @@ std::string without_secret_data(const std::string& text) {
   return join(lines, "\n");
 }
 
-std::string scalar_text(const Json& leaf) {
-  return leaf.is_string() ? text_at(leaf) : yaml::write_flow(leaf);
-}
-
 }  // namespace
 
 Mask::Mask(bool sensitive) : sensitive_(sensitive) {
@@ -146,9 +142,17 @@ void Mask::learn_stored_values(const Json& stored, const helm::Revision& revisio
     const Json* now = desired == nullptr ? nullptr : values::lookup(desired->values.shown, path);
     if ((now == nullptr || *now == kMask || (*now != leaf && !clear_then)) &&
         (leaf.is_string() || leaf.is_number())) {
-      inputs_.add_secret(scalar_text(leaf));
+      inputs_.add_secret(values::scalar_text(leaf));
     }
   });
+}
+
+void Mask::learn_record(const Json& record, const helm::Revision& revision,
+                        const Desired* desired) {
+  if (sensitive_) {
+    learn_chart(helm::chart_files(record));
+    learn_stored_values(at(record, "config"), revision, desired);
+  }
 }
 
 void Mask::learn_secrets(const kube::Objects& objects) {
@@ -157,10 +161,10 @@ void Mask::learn_secrets(const kube::Objects& objects) {
       continue;
     }
     for (const auto& [name, value] : map_at(object, "data")) {
-      rendered_.add_secret(from_base64(text_at(value)).value_or(scalar_text(value)));
+      rendered_.add_secret(from_base64(text_at(value)).value_or(values::scalar_text(value)));
     }
     for (const auto& [name, value] : map_at(object, "stringData")) {
-      rendered_.add_secret(scalar_text(value));
+      rendered_.add_secret(values::scalar_text(value));
     }
   }
 }
@@ -180,7 +184,7 @@ Json Mask::field(const std::string& kind, values::Path path, const Json& value) 
     if (hides(kind, path)) {
       return value.is_null() ? Json() : Json(kMask);
     }
-    const std::string plain = scalar_text(value);
+    const std::string plain = values::scalar_text(value);
     const std::string shown = is_name(path) ? name(plain) : inputs_.redact_known(plain);
     return shown == plain ? value : Json(shown);
   }

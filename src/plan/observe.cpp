@@ -1,28 +1,12 @@
+#include "observe.hpp"
+
 #include <algorithm>
 
 #include "syncer/plan/flux.hpp"
-#include "syncer/plan/head_start.hpp"
 #include "syncer/plan/render.hpp"
 
 namespace syncer::plan {
 namespace {
-
-std::set<std::string> namespaces_of(const Session& session, const std::string& cluster,
-                                    const state::Record& record) {
-  std::set<std::string> names;
-  for (const auto& [id, release] : session.project().releases) {
-    if (id.cluster == cluster) {
-      names.insert(id.namespace_name);
-      for (const auto& dependency : release.depends_on) {
-        names.insert(dependency.id.namespace_name);
-      }
-    }
-  }
-  for (const auto& name : keys_of(record.releases)) {
-    names.insert(manifest::id_on(cluster, name).namespace_name);
-  }
-  return names;
-}
 
 // A failed upgrade leaves objects of both revisions.
 Result<Strings> data_of(const kube::Client& client, const helm::Installed& installed) {
@@ -93,7 +77,7 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster,
                                  HeadStart* head_start) {
   const manifest::Project& project = session.project();
   const kube::Client& client = TRY(session.clusters().link(cluster))->client;
-  const state::Owner us{.project = project.name, .cluster = cluster};
+  const state::Owner us = session.place(cluster).owner;
   const std::string context = "cluster " + quote(cluster);
   const bool holds_lease = TRY(explain(session.clusters().fence(cluster), context)) != nullptr;
   Observed observed{.time = unix_now()};
@@ -135,6 +119,23 @@ Result<Observed> observe_cluster(Session& session, const std::string& cluster,
 }
 
 }  // namespace
+
+std::set<std::string> namespaces_of(const Session& session, const std::string& cluster,
+                                    const state::Record& record) {
+  std::set<std::string> names;
+  for (const auto& [id, release] : session.project().releases) {
+    if (id.cluster == cluster) {
+      names.insert(id.namespace_name);
+      for (const auto& dependency : release.depends_on) {
+        names.insert(dependency.id.namespace_name);
+      }
+    }
+  }
+  for (const auto& name : keys_of(record.releases)) {
+    names.insert(manifest::id_on(cluster, name).namespace_name);
+  }
+  return names;
+}
 
 Observations observe(Session& session, HeadStart* head_start) {
   const Strings& names = session.selection().clusters;

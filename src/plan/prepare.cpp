@@ -17,8 +17,6 @@ std::unexpected<Error> lock_is_behind(const manifest::Release& release, const De
       "run `syncer lock` and commit syncer.lock");
 }
 
-}  // namespace
-
 // Clusters remember this hash. A change to its recipe would upgrade every release.
 std::string fingerprint_of(const manifest::Options& options, const Desired& desired) {
   Json inputs = {{"chart", desired.pin.content_id()},
@@ -36,6 +34,8 @@ std::string fingerprint_of(const manifest::Options& options, const Desired& desi
   }
   return sha256_hex(dump(inputs)).substr(0, kFingerprintLength);
 }
+
+}  // namespace
 
 Result<std::optional<std::string>> Session::read_sensitive(const values::Layer& layer,
                                                            const std::string& cluster) {

@@ -1,5 +1,7 @@
 #include "syncer/plan/render.hpp"
 
+#include <thread>
+
 #include "syncer/chart/contents.hpp"
 #include "syncer/yaml/write.hpp"
 
@@ -85,7 +87,25 @@ Result<Renderer> Renderer::open(Session& session, const manifest::Release& relea
   return renderer;
 }
 
+std::optional<Rendering> Renderer::second_render(
+    const std::function<Result<Rendering>()>& how) const {
+  if (!chart::may_render_differently(files_, input_.values)) {
+    return std::nullopt;
+  }
+  // Timestamps count in seconds, so the second render starts in a later one.
+  if (chart::may_read_clock(files_, input_.values)) {
+    std::this_thread::sleep_until(
+        std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()));
+  }
+  auto again = how();
+  return again ? std::optional(std::move(*again)) : std::nullopt;
+}
+
 Result<kube::Objects> Renderer::crds() const {
+  // These are applied, and not only shown, so a guess will not do.
+  if (input_.options.crds == manifest::Crds::update) {
+    TRY(explain(chart::check_crd_conditions(files_), "", release_->chart.where));
+  }
   return explain(kube::parse_objects(chart::crd_manifest(files_, input_.values), ""),
                  "the chart's crds/", release_->chart.where);
 }
@@ -95,7 +115,9 @@ Result<std::string> Renderer::output_of(const Result<helm::Run>& run) const {
     return std::unexpected(run.error());
   }
   if (!run->ok()) {
-    return fail_at(release_->where, "helm: " + mask_->text(run->complaint()));
+    return std::unexpected(Error{.message = kHelmSaid + mask_->text(run->complaint()),
+                                 .where = release_->where,
+                                 .cause = run->cause()});
   }
   return run->exit.out;
 }

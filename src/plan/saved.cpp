@@ -120,7 +120,11 @@ Json save(const Planned& planned) {
 }
 
 Result<Json> parse_saved(const std::string& text, const std::string& file) {
-  Json saved = parse_json(text).value_or(Json());
+  auto parsed = parse_json(text);
+  if (!parsed && parsed.error().cause == Cause::too_large) {
+    return explain(std::move(parsed), "", {.file = file});
+  }
+  Json saved = std::move(parsed).value_or(Json());
   if (text_at(saved, "kind") != kKind) {
     return fail_at({.file = file}, "this is not a saved plan",
                    "make one with `syncer plan --out FILE`");

@@ -1,5 +1,6 @@
 #include "syncer/plan/status.hpp"
 
+#include "observe.hpp"
 #include "syncer/plan/render.hpp"
 
 namespace syncer::plan {
@@ -45,15 +46,14 @@ class StatusReader {
     const kube::Client& client = TRY(session_.clusters().link(status_.id.cluster))->client;
     const state::Owner owner = state::read_marks(latest).owner;
     status_.owner = owner.project.empty() ? "" : owner.text();
-    status_.ours = owner == state::Owner{session_.project().name, status_.id.cluster};
+    status_.ours = owner == session_.place(status_.id.cluster).owner;
     const Json record = TRY(helm::read_record(client, latest));
     status_.latest = summarise(latest, record);
     if (!status_.detailed) {
       return {};
     }
     if (const auto* release = find_in(session_.project().releases, status_.id)) {
-      const auto unread = [](const values::Layer&) { return std::optional<std::string>(); };
-      declared_.values = values::compose(release->values, unread).value_or(values::Composed{});
+      declared_.values = values::compose(release->values).value_or(values::Composed{});
     }
     TRY(add_contents(latest, record));
     for (const auto& revision : TRY(helm::history(client, status_.id))) {
@@ -71,16 +71,14 @@ class StatusReader {
  private:
   [[nodiscard]] bool is_sensitive(const helm::Revision& revision) const {
     const state::Marks marks = state::read_marks(revision);
-    return marks.sensitive ||
-           marks.owner != state::Owner{session_.project().name, status_.id.cluster};
+    return marks.sensitive || marks.owner != session_.place(status_.id.cluster).owner;
   }
 
   [[nodiscard]] Mask mask_for(bool sensitive, const helm::Revision& revision,
                               const Json& record) const {
     Mask mask(sensitive);
     mask.learn(status_.id, &declared_);
-    mask.learn_chart(helm::chart_files(record));
-    mask.learn_stored_values(at(record, "config"), revision, &declared_);
+    mask.learn_record(record, revision, &declared_);
     return mask;
   }
 
@@ -119,18 +117,16 @@ class StatusReader {
 
 Result<helm::Inventory> inventory_of(Session& session, const std::string& cluster,
                                      const Strings& ids) {
-  std::set<std::string> namespaces;
-  for (const auto& id : session.selection().releases) {
-    if (id.cluster == cluster) {
-      namespaces.insert(id.namespace_name);
-    }
-  }
+  const kube::Client& client = TRY(session.clusters().link(cluster))->client;
+  auto namespaces =
+      namespaces_of(session, cluster,
+                    state::read_record(client, session.place(cluster)).value_or(state::Record{}));
   for (const auto& id : ids) {
     if (const Strings parts = split(id, "/"); parts.size() > 1) {
       namespaces.insert(parts[parts.size() - 2]);
     }
   }
-  return helm::take_inventory(TRY(session.clusters().link(cluster))->client, namespaces);
+  return helm::take_inventory(client, namespaces);
 }
 
 using Inventories = std::map<std::string, Result<helm::Inventory>>;
@@ -143,8 +139,7 @@ Result<std::set<ReleaseId>> choose(Session& session, const Inventories& inventor
     for (const auto& [name, installed] : inventory.value_or(helm::Inventory{}).releases) {
       all.insert(manifest::id_on(cluster, name));
       if (!session.selection().filtered && !installed.latest.is_gone() &&
-          state::read_marks(installed.latest).owner ==
-              state::Owner{session.project().name, cluster}) {
+          state::read_marks(installed.latest).owner == session.place(cluster).owner) {
         ours.insert(manifest::id_on(cluster, name));
       }
     }

@@ -103,7 +103,7 @@ Json outcome_json(const apply::Outcome& outcome, const std::optional<Error>& err
 Json plan_json(const plan::Plan& plan) {
   Json json = {{"version", 1},
                {"releases", Json::array()},
-               {"errors", Json::array()},
+               {"errors", errors_json(plan.errors)},
                {"notes", plan.notes}};
   for (const auto action :
        {Action::install, Action::upgrade, Action::uninstall, Action::none, Action::hold}) {
@@ -113,9 +113,7 @@ Json plan_json(const plan::Plan& plan) {
   for (const auto& step : plan.steps) {
     json["releases"].push_back(step_json(step));
   }
-  for (const auto& error : plan.errors) {
-    json["errors"].push_back(error_json(error));
-  }
+
   return json;
 }
 

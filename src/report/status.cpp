@@ -81,7 +81,7 @@ std::string status_text(const plan::Status& status, const Style& style) {
 }
 
 Json status_json(const plan::Status& status) {
-  Json json = {{"version", 1}, {"releases", Json::array()}, {"errors", Json::array()}};
+  Json json = {{"version", 1}, {"releases", Json::array()}, {"errors", errors_json(status.errors)}};
   for (const auto& release : status.releases) {
     Json entry = revision_json(release.latest);
     entry.update({{"id", release.id.text()},
@@ -103,9 +103,7 @@ Json status_json(const plan::Status& status) {
     }
     json["releases"].push_back(std::move(entry));
   }
-  for (const auto& error : status.errors) {
-    json["errors"].push_back(error_json(error));
-  }
+
   return json;
 }
 

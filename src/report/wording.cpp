@@ -40,6 +40,11 @@ Strings unchanged_hooks(const plan::Review& review) {
   return lines;
 }
 
+std::string sign_of(const plan::ObjectChange& object) {
+  static const StringMap signs = {{"add", "+"}, {"remove", "-"}, {"modify", "~"}};
+  return signs.at(object.change);
+}
+
 }  // namespace
 
 std::string plan_counts(const plan::Plan& plan) {
@@ -95,11 +100,6 @@ std::string image_move(const plan::ImageChange& image) {
   }
   return image.from.substr(0, tag) + " " + image.from.substr(tag + 1) + " → " +
          image.to.substr(tag + 1);
-}
-
-std::string sign_of(const plan::ObjectChange& object) {
-  static const StringMap signs = {{"add", "+"}, {"remove", "-"}, {"modify", "~"}, {"none", "="}};
-  return signs.at(object.change);
 }
 
 bool changes_only_labels(const plan::Review& review, const plan::ObjectChange& object) {

@@ -15,8 +15,6 @@ namespace syncer::report {
 [[nodiscard]] std::string chart_move(const plan::Review& review);
 [[nodiscard]] std::string app_move(const plan::Review& review);
 [[nodiscard]] std::string image_move(const plan::ImageChange& image);
-/// "+", "-", "~" or "=".
-[[nodiscard]] std::string sign_of(const plan::ObjectChange& object);
 
 /// Nothing of the object changes but its version labels, and none of it differs on every render.
 [[nodiscard]] bool changes_only_labels(const plan::Review& review,
@@ -32,7 +30,7 @@ struct Section {
 /// Objects, then crds/, hooks and values. Objects that change only in version labels are left to
 /// remarks().
 [[nodiscard]] std::vector<Section> sections(const plan::Review& review);
-/// One line each: folded labels, unstable output, and notes.
+/// What else a reader should know of the step, one line each.
 [[nodiscard]] Strings remarks(const plan::Step& step);
 
 }  // namespace syncer::report

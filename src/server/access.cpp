@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+
 
 #include <algorithm>
 #include <charconv>
@@ -56,16 +56,11 @@ bool has_standard_signature(const Request& request, std::string_view secret) {
   const std::string expected =
       hmac_sha256_hex(key, value_in(request.headers, "webhook-id") + "." +
                                value_in(request.headers, "webhook-timestamp") + "." + request.body);
-  return std::ranges::any_of(split(value_in(request.headers, "webhook-signature"), " "),
-                             [&](const std::string& entry) {
-                               std::string given;
-                               if (entry.starts_with("v1,")) {
-                                 for (const char byte : from_base64(entry.substr(3)).value_or("")) {
-                                   given += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-                                 }
-                               }
-                               return is_same_secret(given, expected);
-                             });
+  return std::ranges::any_of(
+      split(value_in(request.headers, "webhook-signature"), " "), [&](const std::string& entry) {
+        return entry.starts_with("v1,") &&
+               is_same_secret(to_hex(from_base64(entry.substr(3)).value_or("")), expected);
+      });
 }
 
 // The cause, which names a path, goes to the log alone.

@@ -8,7 +8,6 @@ namespace syncer::server {
 namespace {
 
 constexpr std::string_view kReleases = "/api/v1/releases/";
-constexpr std::size_t kLongestReason = 200;
 
 Reply json_reply(const Json& body, int status = 200) {
   return {.status = status, .body = dump_pretty(body)};
@@ -88,10 +87,8 @@ Reply release_route(const Request& request, agent::Agent& agent, const Access& a
   }
   const bool suspend = parts[3] == "suspend";
   const std::string reason = text_at(parse_json(request.body).value_or(Json()), "reason");
-  if (const auto done =
-          suspend ? agent.suspend(id, shorten(reason, kLongestReason)) : agent.resume(id);
-      !done) {
-    return problem(done.error().hint.contains("`syncer ") ? 409 : 503, done.error());
+  if (const auto done = suspend ? agent.suspend(id, reason) : agent.resume(id); !done) {
+    return problem(done.error().cause == Cause::conflict ? 409 : 503, done.error());
   }
   return json_reply({{"version", 1}, {"id", id.text()}, {"suspended", suspend}});
 }

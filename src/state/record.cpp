@@ -22,6 +22,14 @@ kube::LeaseName RecordPlace::lease() const {
           .name = "syncer." + owner.project + "." + owner.cluster};
 }
 
+void Tracked::also_depend_on(const Strings& names) {
+  for (const auto& name : names) {
+    if (!contains(depends_on, name)) {
+      depends_on.push_back(name);
+    }
+  }
+}
+
 Tracked track(const manifest::Release& release) {
   Tracked tracked{.protect = release.options.protect,
                   .keep_history = release.options.keep_history,

@@ -111,15 +111,16 @@ Result<Strings> resume(const kube::Client& client, const RecordPlace& place,
   Strings resumed;
   TRY(edit(client, place, [&](Suspensions& suspensions) -> Result<> {
     if (suspensions.project && !releases.empty()) {
-      return fail("the whole project is suspended on " + quote(place.owner.cluster),
-                  "lift that with `syncer resume --all`");
+      return fail_as(Cause::conflict,
+                     "the whole project is suspended on " + quote(place.owner.cluster),
+                     "lift that with `syncer resume --all`");
     }
     suspensions.project.reset();
     resumed = releases.empty() ? keys_of(suspensions.releases) : releases;
     for (const auto& name : resumed) {
       if (value_in(suspensions.releases, name).rolling_back_until > unix_now()) {
-        return fail(
-            name + " is being rolled back",
+        return fail_as(
+            Cause::conflict, name + " is being rolled back",
             "wait for that; if it was killed, `syncer suspend` the release, and then resume it");
       }
     }

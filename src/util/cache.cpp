@@ -44,6 +44,10 @@ std::optional<std::string> Cache::note(const std::string& key) const {
   return text ? std::optional(std::move(*text)) : std::nullopt;
 }
 
+Json Cache::json_note(const std::string& key) const {
+  return parse_json(note(key).value_or("")).value_or(Json());
+}
+
 Result<> Cache::store_note(const std::string& key, std::string_view text) const {
   return note(key) == text ? Result<>() : store(path("notes", key), text);
 }

@@ -27,21 +27,26 @@ unsigned char* as_buffer(std::string& text) {
   return reinterpret_cast<unsigned char*>(text.data());
 }
 
-std::string to_hex(const Hash& hash) {
+std::string hex_of(const Hash& hash) {
+  return to_hex({reinterpret_cast<const char*>(hash.data()), hash.size()});
+}
+
+}  // namespace
+
+std::string to_hex(std::string_view bytes) {
   std::string hex;
-  for (const unsigned byte : hash) {
+  for (const char c : bytes) {
+    const auto byte = static_cast<unsigned char>(c);
     hex += kHexDigits[byte >> 4U];
     hex += kHexDigits[byte & 15U];
   }
   return hex;
 }
 
-}  // namespace
-
 std::string sha256_hex(std::string_view bytes) {
   Hash hash{};
   EVP_Digest(bytes.data(), bytes.size(), hash.data(), nullptr, EVP_sha256(), nullptr);
-  return to_hex(hash);
+  return hex_of(hash);
 }
 
 std::string digest_of(std::string_view bytes) {
@@ -58,14 +63,14 @@ std::string slow_hash(std::string_view secret, std::string_view salt) {
   Hash hash{};
   PKCS5_PBKDF2_HMAC(secret.begin(), static_cast<int>(secret.size()), as_bytes(salt),
                     static_cast<int>(salt.size()), kRounds, EVP_sha256(), hash.size(), hash.data());
-  return to_hex(hash);
+  return hex_of(hash);
 }
 
 std::string hmac_sha256_hex(std::string_view key, std::string_view bytes) {
   Hash hash{};
   HMAC(EVP_sha256(), as_bytes(key), static_cast<int>(key.size()), as_bytes(bytes), bytes.size(),
        hash.data(), nullptr);
-  return to_hex(hash);
+  return hex_of(hash);
 }
 
 bool is_same_secret(std::string_view given, std::string_view secret) {

@@ -8,6 +8,11 @@ std::unexpected<Error> fail(std::string message, std::string hint) {
   return fail_at({}, std::move(message), std::move(hint));
 }
 
+std::unexpected<Error> fail_as(Cause cause, std::string message, std::string hint) {
+  return std::unexpected(
+      Error{.message = std::move(message), .hint = std::move(hint), .cause = cause});
+}
+
 std::unexpected<Error> fail_at(Location where, std::string message, std::string hint) {
   return std::unexpected(
       Error{.message = std::move(message), .where = std::move(where), .hint = std::move(hint)});

@@ -148,7 +148,7 @@ Result<> make_directories(const std::string& path) {
   fs::create_directories(path, error);
   if (error) {
     return fail("cannot create the directory " + path + ": " + error.message(),
-                "choose a writable place; for the cache, with --cache-dir");
+                "choose a writable place");
   }
   return {};
 }

@@ -230,10 +230,12 @@ Result<Response> send_with_retries(const Request& request) {
       continue;
     }
     if (transfer.code != CURLE_OK) {
-      return fail("cannot reach " + shown + ": " + transfer.failure,
-                  transfer.code == CURLE_PEER_FAILED_VERIFICATION
-                      ? "if the server uses a private authority, give its certificate as caFile"
-                      : transfer.hint);
+      const bool untrusted = transfer.code == CURLE_PEER_FAILED_VERIFICATION;
+      return fail_as(
+          untrusted || transfer.code == CURLE_WRITE_ERROR ? Cause::refused : Cause::unreachable,
+          "cannot reach " + shown + ": " + transfer.failure,
+          untrusted ? "if the server uses a private authority, give its certificate as caFile"
+                    : transfer.hint);
     }
     return std::move(transfer.response);
   }

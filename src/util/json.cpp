@@ -22,11 +22,12 @@ Result<> check_shape(std::string_view text) {
     } else if (c == '[' || c == '{' || c == ',' || c == ':') {
       // A record wraps the deepest values in a few levels of its own.
       if ((c == '[' || c == '{') && ++depth > 2 * limits::kDeepestNesting) {
-        return limits::too_deep();
+        return limits::too_deep(2 * limits::kDeepestNesting);
       }
       if (++values > limits::kMostValues) {
-        return fail("it holds more than " + std::to_string(limits::kMostValues) +
-                    " keys and values");
+        return fail_as(
+            Cause::too_large,
+            "it holds more than " + std::to_string(limits::kMostValues) + " keys and values");
       }
     }
   }
@@ -114,6 +115,14 @@ StringMap string_map_at(const Json& document, std::string_view path) {
 
 Json or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
+}
+
+Json errors_json(const Errors& errors) {
+  Json list = Json::array();
+  for (const auto& error : errors) {
+    list.push_back(error_json(error));
+  }
+  return list;
 }
 
 Json error_json(const Error& error) {

@@ -217,6 +217,10 @@ bool is_utf8(std::string_view text) {
 }
 
 std::optional<std::string> nearest(std::string_view word, const Strings& candidates) {
+  constexpr std::size_t kLongestWord = 200;  // The comparison is quadratic.
+  if (word.size() > kLongestWord) {
+    return std::nullopt;
+  }
   std::optional<std::string> best;
   std::size_t too_far = std::clamp<std::size_t>(word.size() / 4, 1, 3) + 1;
   for (const auto& candidate : candidates) {

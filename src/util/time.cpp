@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <ctime>
+#include <format>
 #include <map>
 
 #include "syncer/util/strings.hpp"
@@ -56,6 +57,11 @@ std::int64_t unix_now() {
 
 std::string timestamp_now() {
   return timestamp(unix_now());
+}
+
+std::string precise_timestamp_now() {
+  return std::format(
+      "{:%FT%TZ}", std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()));
 }
 
 std::int64_t parse_timestamp(const std::string& text) {

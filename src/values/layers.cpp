@@ -12,8 +12,6 @@
 namespace syncer::values {
 namespace {
 
-constexpr const char* kPlaceholder = "placeholder";
-
 using Documents = std::vector<yaml::Node>;
 
 struct Content {
@@ -30,7 +28,7 @@ Result<Content> parse_content(const std::string& text, const Layer& layer, bool 
   Content content{.documents = TRY(yaml::parse_values_file(text, layer.label)).documents,
                   .unread = unread};
   if (unread) {
-    TRY(make_sops_placeholders(content.documents, kPlaceholder));
+    TRY(make_sops_placeholders(content.documents));
   }
   content.value = TRY(from_documents(content.documents));
   return content;
@@ -52,7 +50,7 @@ Result<Content> content_of(const Layer& layer, const LayerReader& read) {
     return Content{.unread = true};
   }
   auto content = parse_content(text.value_or(layer.text), layer, !text);
-  if (!content && text && layer.is_sensitive()) {
+  if (!content && text && layer.is_sensitive() && content.error().cause != Cause::too_large) {
     // The parser's own words could quote the secret.
     return fail_at(layer.where,
                    layer.label + " is not a YAML map of values (line " +
@@ -95,48 +93,41 @@ Result<> check_padding(const Layers& layers) {
 void collect_secrets(const Json& value, Strings& secrets) {
   for_each_leaf(Json::array({value}), [&](const Path& /*path*/, const Json& leaf) {
     if (leaf.is_string() || leaf.is_number()) {
-      secrets.push_back(leaf.is_string() ? text_at(leaf) : yaml::write_flow(leaf));
+      secrets.push_back(scalar_text(leaf));
     }
   });
 }
 
-std::optional<Location> position_in(const yaml::Node& document, const Path& path) {
-  const yaml::Node* here = &document;
-  Location where;
-  for (const auto& step : path) {
-    const yaml::Node* next = nullptr;
-    if (const auto* index = std::get_if<std::size_t>(&step)) {
-      next = *index < here->items.size() ? &here->items[*index] : nullptr;
-      where = next == nullptr ? where : next->where();
-    } else {
-      for (const auto& entry : here->entries) {
-        if (yaml::key_text(entry.key) == std::get<std::string>(step)) {
-          next = &entry.value;
-          where = entry.key.where();
-        }
-      }
-    }
-    if (next == nullptr) {
-      return std::nullopt;
-    }
-    here = next;
+using Positions = std::map<Path, Location>;
+
+void collect_positions(const yaml::Node& node, Path& path, Positions& positions) {
+  const auto descend = [&](Step step, const Location& where, const yaml::Node& child) {
+    path.push_back(std::move(step));
+    positions[path] = where;
+    collect_positions(child, path, positions);
+    path.pop_back();
+  };
+  for (std::size_t i = 0; i < node.items.size(); ++i) {
+    descend(i, node.items[i].where(), node.items[i]);
   }
-  return where;
+  for (const auto& entry : node.entries) {
+    descend(yaml::key_text(entry.key).value_or(""), entry.key.where(), entry.value);
+  }
 }
 
-std::optional<Location> position_in(const Layer& layer, const Content& content, const Path& path) {
+std::optional<Location> position_in(const Layer& layer, const Positions& positions,
+                                    const Path& path) {
   if (sets_one_path(layer)) {
     const bool covers = path.size() >= layer.path.size() &&
                         std::equal(layer.path.begin(), layer.path.end(), path.begin());
     return covers ? std::optional(layer.where) : std::nullopt;
   }
-  for (const auto& document : content.documents | std::views::reverse) {
-    if (auto where = position_in(document, path)) {
-      // Lines of decrypted or fetched text are not lines that the user can open.
-      return layer.kind == Layer::Kind::plain ? *where : layer.where;
-    }
+  const Location* where = find_in(positions, path);
+  if (where == nullptr) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  // Lines of decrypted or fetched text are not lines that the user can open.
+  return layer.kind == Layer::Kind::plain ? *where : layer.where;
 }
 
 }  // namespace
@@ -180,18 +171,30 @@ Result<Composed> compose(const Layers& layers, const LayerReader& read) {
   return composed;
 }
 
+Result<Composed> compose(const Layers& layers) {
+  return compose(layers, [](const Layer&) { return std::optional<std::string>(); });
+}
+
+std::string scalar_text(const Json& leaf) {
+  return leaf.is_string() ? text_at(leaf) : yaml::write_flow(leaf);
+}
+
 Result<std::vector<Origin>> trace(const Layers& layers, const LayerReader& read) {
   Json values = Json::object();
-  std::vector<Content> contents;
+  std::vector<Positions> positions;
   for (const auto& layer : layers) {
-    contents.push_back(TRY(content_of(layer, read)));
-    TRY(apply_layer(values, layer, contents.back().value));
+    const Content content = TRY(content_of(layer, read));
+    TRY(apply_layer(values, layer, content.value));
+    positions.emplace_back();
+    for (Path top; const auto& document : content.documents) {
+      collect_positions(document, top, positions.back());
+    }
   }
   std::vector<Origin> origins;
   for_each_leaf(values, [&](const Path& path, const Json& /*leaf*/) {
     Origin origin{.path = path, .label = "list padding"};
     for (std::size_t i = 0; i < layers.size(); ++i) {
-      if (const auto where = position_in(layers[i], contents[i], path)) {
+      if (const auto where = position_in(layers[i], positions[i], path)) {
         origin = {.path = path, .where = *where, .label = layers[i].label};
       }
     }

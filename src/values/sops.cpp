@@ -5,13 +5,13 @@
 namespace syncer::values {
 namespace {
 
-void replace_ciphertext(yaml::Node& node, const std::string& placeholder) {
+void replace_ciphertext(yaml::Node& node) {
   std::erase_if(node.items, [](const auto& item) { return item.text.ends_with("type:comment]"); });
   for (auto& item : node.items) {
-    replace_ciphertext(item, placeholder);
+    replace_ciphertext(item);
   }
   for (auto& entry : node.entries) {
-    replace_ciphertext(entry.value, placeholder);
+    replace_ciphertext(entry.value);
   }
   if (!node.text.starts_with("ENC[")) {
     return;
@@ -22,7 +22,7 @@ void replace_ciphertext(yaml::Node& node, const std::string& placeholder) {
   } else if (node.text.ends_with("type:int]") || node.text.ends_with("type:float]")) {
     node.text = "1";
   } else {
-    node.text = placeholder;
+    node.text = kPlaceholder;
   }
 }
 
@@ -47,15 +47,14 @@ Result<std::string> decrypt_sops(const std::string& encrypted, const std::string
   return std::move(exit.out);
 }
 
-Result<> make_sops_placeholders(std::vector<yaml::Node>& documents,
-                                const std::string& placeholder) {
+Result<> make_sops_placeholders(std::vector<yaml::Node>& documents) {
   for (auto& document : documents) {
     if (std::erase_if(document.entries,
                       [](const auto& entry) { return entry.key.text == "sops"; }) == 0) {
       return fail_at(document.where(), "the file is not encrypted with SOPS",
                      "encrypt it with `sops --encrypt --in-place`, or list it as a plain file");
     }
-    replace_ciphertext(document, placeholder);
+    replace_ciphertext(document);
   }
   return {};
 }

@@ -7,13 +7,15 @@ namespace syncer::yaml {
 Result<> Budget::spend_on_one(const Node& node) {
   constexpr const char* kHint = "split it, or use fewer aliases and variables within each other";
   if (++values_ > limits::kMostValues) {
-    return fail(
+    return fail_as(
+        Cause::too_large,
         "it expands to more than " + std::to_string(limits::kMostValues) + " keys and values",
         kHint);
   }
   bytes_ += node.text.size() + node.tag.size();
   if (bytes_ > limits::kLargestText) {
-    return fail("it expands to more than " + limits::in_mib(limits::kLargestText), kHint);
+    return fail_as(Cause::too_large,
+                   "it expands to more than " + limits::in_mib(limits::kLargestText), kHint);
   }
   return {};
 }

@@ -20,7 +20,9 @@ Result<> merge_into(Node& map, Node source) {
     return fail_at(source.where(), "<< needs a map or a list of maps", "for example <<: *common");
   }
   for (auto& entry : source.entries) {
-    entry.merged = true;
+    if (entry.merged_from.first == 0) {
+      entry.merged_from = {source.line, source.column};
+    }
     map.entries.push_back(std::move(entry));
   }
   return {};

@@ -13,6 +13,14 @@ bool is_utf16(std::string_view text) {
   return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
 }
 
+std::string with_final_newline(std::string text) {
+  std::string newline = "\n";
+  if (is_utf16(text)) {
+    newline.insert(text.front() == '\xFF' ? 1 : 0, 1, '\0');
+  }
+  return text.ends_with(newline) ? std::move(text) : std::move(text) + newline;
+}
+
 bool is_blank_or_comment(std::string_view text) {
   return trim(text).empty() || trim(text).starts_with('#');
 }
@@ -58,7 +66,10 @@ Errors differences_from_helm3(const std::vector<Node>& documents, std::string_vi
                .hint = "make them one document"}};
     }
   }
-  if (documents.empty() || (text.ends_with('\n') && !text.contains("\r\r")) ||
+  const bool may_differ =
+      text.contains("\r\r") ||
+      (!text.ends_with('\n') && text.find_first_of("|>") != std::string_view::npos);
+  if (documents.empty() || !may_differ ||
       load(text, file).value_or(Json()) == to_json(documents.front()).value_or(Json())) {
     return {};
   }
@@ -73,14 +84,13 @@ Errors differences_from_helm3(const std::vector<Node>& documents, std::string_vi
 }  // namespace
 
 Result<std::vector<Node>> parse_manifest(std::string text, const std::string& file) {
-  text += text.ends_with('\n') || is_utf16(text) ? "" : "\n";
-  return parse(text, file);
+  return parse(with_final_newline(std::move(text)), file);
 }
 
 Result<ValuesFile> parse_values_file(std::string_view text, const std::string& file) {
   if (is_utf16(text)) {
     return ValuesFile{
-        .documents = TRY(parse(text, file, Anchors::per_document)),
+        .documents = TRY(parse(with_final_newline(std::string(text)), file, Anchors::per_document)),
         .warnings = {
             {.message = "syncer reads this UTF-16 file as Helm 3 does; Helm 4 may refuse it",
              .where = {.file = file, .line = 1, .column = 1},

@@ -106,7 +106,7 @@ void emit(YAML::Emitter& out, const Json& value, const Strings& first_keys) {
                              [&](const auto& key) { return std::ranges::find(first_keys, key); });
     out << YAML::BeginMap;
     for (const auto& key : keys) {
-      if (key.size() > kLongestSimpleKey) {
+      if (quoted(key).size() > kLongestSimpleKey) {
         out << YAML::LongKey;
       }
       emit_string(out << YAML::Key, key);

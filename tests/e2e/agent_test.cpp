@@ -275,6 +275,8 @@ TEST_F(Agent, WorksWithinTwoNamespacesAndPicksUpARotatedToken) {
   agent->await("degraded", first);
   write("../account/token", kubectl({"create", "token", "syncer", "--duration=2h"}));
   remove("releases/b.yaml");
+  EXPECT_THAT(output({"status", "--in-cluster", "--service-account-dir=../account"}),
+              HasSubstr("no longer declared"));
   agent->await("synced", commit());
   EXPECT_EQ(kubectl({"get", "secrets,configmaps", "-n", second, "-o", "name"}), "");
 

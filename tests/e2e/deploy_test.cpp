@@ -1,5 +1,6 @@
 #include "kit/cluster_test.hpp"
 #include "kit/web_server.hpp"
+#include "syncer/util/shutdown.hpp"
 
 namespace syncer::test {
 namespace {
@@ -72,6 +73,18 @@ TEST_P(Deploy, UndoesWhatWasDoneByHand) {
   kubectl({"patch", "configmap", "app", "-p", R"({"data": {"values": "edited"}})"});
   EXPECT_THAT(decisions(apply()), ElementsAre("app upgrade changed-by-hand ok"));
   EXPECT_EQ(values_of("app"), from_yaml("a: 1"));
+}
+
+TEST_P(Deploy, AdoptsAChartThatReadsTheClockWithNoNewRevision) {
+  write("charts/app/templates/clock.yaml",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: clock}, data: {at: '{{ now | unixEpoch "
+        "}}'} }");
+  helm({"install", "app", "charts/app", "--create-namespace"});
+  sleep_unless_stopped(std::chrono::seconds(1));  // So that the stored time is an earlier one.
+  release("app", "adopt: true");
+  commit();
+  output({"sync", "--repo=."});
+  EXPECT_THAT(history_of("app"), ElementsAre("1 deployed"));
 }
 
 TEST_P(Deploy, LeavesAnothersReleaseAloneUntilItIsAdopted) {

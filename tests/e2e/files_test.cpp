@@ -54,6 +54,11 @@ TEST_F(Files, EachFormGivesTheSameLockfileAndPlan) {
          convert_to_utf16(file);
        }},
       {"big-endian UTF-16", [&](const auto& file) { convert_to_utf16(file, "BE"); }},
+      {"UTF-16 with no final newline",
+       [&](const auto& file) {
+         write(file, std::string(trim(read(file))));
+         convert_to_utf16(file);
+       }},
       {"no final newline", [&](const auto& file) { write(file, std::string(trim(read(file)))); }},
       {"empty documents",
        [&](const auto& file) { write(file, "---\n# none\n---\n" + read(file) + "---\n...\n"); }}};
@@ -130,9 +135,37 @@ TEST_F(Files, ACheckoutWithConvertedLineEndsKeepsItsLock) {
 TEST_F(Files, LineEndsThatAreCommittedAreContent) {
   write("script.sh", with_crlf(read("script.sh")));
   commit();
+  write(".gitattributes", "* text eol=lf\n");
+  output({"plan", "--base=HEAD", "--detailed-exitcode"});
   write("script.sh", "echo one\necho two\n");
   EXPECT_THAT(decisions(json({"plan", "--base=HEAD"})),
               testing::Contains("app upgrade inputs-changed"));
+}
+
+TEST_F(Files, ASubmoduleHasLineEndsOfItsOwn) {
+  write_chart("../library", echo_chart("app", "1.0.0", {{"run.bat", "echo\r\n"}}));
+  commit("../library");
+  write(".gitattributes", "* text=auto\n");
+  commit();
+  shell({"git", "-c", "core.autocrlf=true", "submodule", "add", "--quiet", path("../library"),
+         "library"});
+  ASSERT_THAT(read("library/Chart.yaml"), HasSubstr("\r\n"));
+  release("app", "chart: ../library");
+  commit();
+  output({"plan", "--base=HEAD", "--detailed-exitcode"});
+}
+
+TEST_F(Files, CrdsAreNotAppliedOnAGuessAtWhatOnlyHelmReads) {
+  write_chart("charts/app", {{"Chart.yaml",
+                              "apiVersion: v2\nname: app\nversion: 1.0.0\ndependencies: [{name: "
+                              "sub, condition: sub.enabled}]"},
+                             {"values.yaml", "sub: {enabled: false}\nodd: [a:]"},
+                             {"charts/sub/Chart.yaml", "name: sub\nversion: 1.0.0"},
+                             {"charts/sub/crds/a.yaml", "kind: CustomResourceDefinition"}});
+  output({"render", "app"});
+  release("app", "chart: ../charts/app\ncrds: update");
+  EXPECT_THAT(output({"render", "app"}, 1),
+              HasSubstr("cannot tell which subcharts are enabled: values.yaml:2"));
 }
 
 TEST_F(Files, WhatIsAmbiguousIsRefusedWithItsCause) {

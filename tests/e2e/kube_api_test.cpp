@@ -30,7 +30,7 @@ TEST_F(KubeApi, AnExpiredPageStartsTheListAgainAndNeverCutsItShort) {
     if (request.query.contains("continue=") && expiries-- > 0) {
       return {.status = 410};
     }
-    request.query = replace_all(request.query, "limit=500", "limit=1");
+    request.query = replace_all(request.query, "limit=100", "limit=1");
     return relay(request);
   });
   const kube::Listing names{.path = kube::core_path(space, "configmaps"),

@@ -69,7 +69,15 @@ TEST_F(Limits, NestingAndTheNumberOfValues) {
   output({"validate"});
   values("a: [" + repeated("1,", 10'000'000) + "]");
   EXPECT_THAT(refusal(), HasSubstr("more than 2000000 keys and values"));
-  EXPECT_THAT(error_of(parse_json(repeated("[", 100'000))), HasSubstr("nested more than"));
+  values("a: &" + repeated("a", 40'000) + " 1\nb: *" + repeated("b", 40'000));
+  EXPECT_THAT(refusal(), HasSubstr("unknown anchor"));
+  write_chart(
+      "app",
+      echo_chart("app", "1.0.0",
+                 {{"templates/deep.yaml", "a: " + repeated("[", 210) + repeated("]", 210)}}));
+  release("app", "chart: ../app");
+  EXPECT_THAT(refusal("render"), HasSubstr("nested more than 200"));
+  EXPECT_THAT(error_of(parse_json(repeated("[", 100'000))), HasSubstr("nested more than 400"));
   EXPECT_THAT(error_of(parse_json("[" + repeated("0,", 2'000'000) + "0]")),
               HasSubstr("more than 2000000"));
   EXPECT_EQ(error_of(parse_json(dump(Json::array({"\\", repeated("\"[", 1000)})))), "");

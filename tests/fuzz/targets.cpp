@@ -163,7 +163,7 @@ const std::map<std::string, Target>& targets() {
       {"scalars",
        {scalars,
         {"0x1F", "-0o17", "1_000.5e-3", ".inf", "~", "Off", "1:30", "2001-12-14",
-         "!!float 18446744073709551615", "a\n b\n", "é: #"}}},
+         "!!float 18446744073709551615", "a\n b\n", "é: #", std::string(260, '\x02')}}},
       {"registry-headers",
        {registry_headers,
         {R"(Basic realm="a", Bearer realm="https://a/t?b,c",service=d,scope="e:\"f\":pull")",

@@ -1,4 +1,5 @@
 #include "lab/lab.hpp"
+#include "syncer/chart/metadata.hpp"
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"
 #include "syncer/yaml/node.hpp"

@@ -14,6 +14,7 @@ TEST(Formats, LockfileOpensWholeAndIsWrittenBackTheSame) {
   EXPECT_EQ(lock::to_yaml(must(lock::parse(text, "syncer.lock"))), text);
   EXPECT_EQ(lock::parse(replace_all(text, "\n", "\r\n"), "syncer.lock"),
             lock::parse(text, "syncer.lock"));
+  EXPECT_EQ(lock::parse("---\n---\n" + text, "syncer.lock"), lock::parse(text, "syncer.lock"));
   EXPECT_THAT(error_of(lock::parse("version: 2", "syncer.lock")),
               HasSubstr("has version 2, and syncer"));
   EXPECT_THAT(error_of(lock::parse(replace_all(text, "sha256:1", "sha256:"), "syncer.lock")),

@@ -122,6 +122,13 @@ clusters:
           "replicas: 6, both: override, host: 007.example.com, kept: '${{ other }} ${HOME}'}"));
 }
 
+TEST_F(Manifest, AKeyMayOverrideAMergedOneButNotRepeatWithinIt) {
+  const std::string start = "name: api\nchart: acme/api\n";
+  EXPECT_EQ(errors_of(start + "x-a: &a {wait: on}\n<<: [*a, *a, {wait: off}]\nwait: on"), "");
+  EXPECT_THAT(errors_of(start + "<<:\n  wait: on\n  wait: off"),
+              HasSubstr("5:3: error: \"wait\" is already set on line 4"));
+}
+
 TEST_F(Manifest, AClustersAfterTakesVariables) {
   const auto project =
       load("", "vars: {first: a}\nclusters: {a: {}, b: {after: ['${{ vars.first }}']}}");

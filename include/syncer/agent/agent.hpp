@@ -3,6 +3,7 @@
 #include "syncer/agent/alarm.hpp"
 #include "syncer/agent/board.hpp"
 #include "syncer/agent/syncer.hpp"
+#include "syncer/util/log.hpp"
 
 namespace syncer::agent {
 
@@ -39,7 +40,8 @@ class Agent {
   [[nodiscard]] apply::Listener listen(plan::Planned& planned, const Commit& commit);
   void conclude();
   void show(const Summary& summary, const std::string& state);
-  void complain(const std::string& about, const std::string& text, const std::string& commit);
+  void complain(const std::string& about, const std::string& text, const log::Fields& fields,
+                decltype(&log::error) write = log::error);
   [[nodiscard]] Result<apply::Site> site_of(const manifest::ReleaseId& id) const;
 
   Alarm alarm_;

@@ -6,9 +6,6 @@
 
 namespace syncer::agent {
 
-/// The body of a notification. Its `text` is what Slack's incoming webhooks show.
-[[nodiscard]] Json notification_json(const Summary& summary);
-
 /// Posts notifications in order, on a thread of its own, so that a slow receiver delays no sync.
 class Notifier {
  public:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "syncer/chart/archive.hpp"
+#include "syncer/chart/metadata.hpp"
 #include "syncer/chart/source.hpp"
 
 namespace syncer::chart {

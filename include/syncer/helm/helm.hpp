@@ -50,6 +50,9 @@ struct Run {
   [[nodiscard]] bool ok() const { return exit.code == 0; }
   /// Helm's own words for a failure.
   [[nodiscard]] std::string complaint() const;
+  /// Of a failure: `not_found` for a kind that is not served, `conflict` for another's object,
+  /// `mismatch` for a field that the schema lacks, `timed_out`, or else `refused`.
+  [[nodiscard]] Cause cause() const;
 };
 
 /// Runs helm 3 or 4. Nothing is started until an operation is asked for.

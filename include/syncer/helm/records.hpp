@@ -4,6 +4,7 @@
 #include <set>
 
 #include "syncer/kube/client.hpp"
+#include "syncer/kube/objects.hpp"
 #include "syncer/manifest/release.hpp"
 
 /// Helm's release records, read straight from the API server.
@@ -73,6 +74,7 @@ struct Inventory {
 /// "NAMESPACE/NAME" of the release that a live object belongs to; empty if there is none.
 [[nodiscard]] std::string release_of(const Json& object);
 
+[[nodiscard]] Result<kube::Objects> objects_of(const Json& record);
 /// The hooks of a record, as one manifest.
 [[nodiscard]] std::string hook_manifest(const Json& record);
 /// The templates and other files of a record's chart. Helm stores no subcharts.

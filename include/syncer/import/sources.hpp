@@ -1,6 +1,7 @@
 #pragma once
 
 #include "syncer/import/draft.hpp"
+#include "syncer/plan/session.hpp"
 #include "syncer/plan/settings.hpp"
 
 namespace syncer::importing {
@@ -26,7 +27,7 @@ struct Request {
 
 /// The lock for a draft's project, once that is written and loaded. Each pin is the deployed
 /// version where that is known. What cannot be pinned is added to the draft's lists.
-[[nodiscard]] Result<std::string> pin_deployed(Draft& draft, const git::Workspace& written,
+[[nodiscard]] Result<std::string> pin_deployed(Draft& draft, plan::Session::Source written,
                                                const plan::Settings& settings);
 
 }  // namespace syncer::importing

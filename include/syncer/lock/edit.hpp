@@ -7,6 +7,10 @@ namespace syncer::lock {
 
 using Edited = std::expected<Lock, Errors>;
 
+/// Resolves one release to exactly this version, which its manifest must allow.
+[[nodiscard]] Result<Resolved> pin_version(const Resolver& resolver, manifest::Release release,
+                                           const std::string& version);
+
 /// Adds missing pins for `ids`, refreshes their values, and drops entries that no release needs.
 [[nodiscard]] Edited complete(const Resolver& resolver, const Lock& lock,
                               const std::set<ReleaseId>& ids);

@@ -39,7 +39,7 @@ struct Resolver {
 /// One difference between two locks, for people to read.
 struct Move {
   std::string id;
-  std::string subject;  ///< "chart", "values", "dependency NAME", and so on.
+  std::string subject;  ///< "chart", "values", "dependency", and so on.
   std::string from;     ///< Empty if it is new.
   std::string to;       ///< Empty if it is gone.
 };

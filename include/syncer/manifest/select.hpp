@@ -22,6 +22,9 @@ class Selector {
   std::vector<Requirement> requirements_;
 };
 
+/// Tells a selector from a cluster's name.
+[[nodiscard]] bool is_selector(std::string_view text);
+
 /// The clusters that a name or a selector stands for. An unknown name is an error.
 [[nodiscard]] Result<Strings> match_clusters(const std::vector<Cluster>& clusters,
                                              const std::string& text);

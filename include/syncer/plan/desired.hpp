@@ -21,6 +21,4 @@ struct Desired {
 /// The selected releases that are present.
 using DesiredReleases = std::map<ReleaseId, Result<Desired>>;
 
-[[nodiscard]] std::string fingerprint_of(const manifest::Options& options, const Desired& desired);
-
 }  // namespace syncer::plan

@@ -27,7 +27,4 @@ class HeadStart {
   std::map<std::string, Listing> listings_;
 };
 
-/// Reads the selected clusters, in parallel. `head_start` may be null.
-[[nodiscard]] Observations observe(Session& session, HeadStart* head_start);
-
 }  // namespace syncer::plan

@@ -22,6 +22,8 @@ class Mask {
   /// A revision's values count as secret, unless the present values show that they were not.
   void learn_stored_values(const Json& stored, const helm::Revision& revision,
                            const Desired* desired);
+  /// Both of these, from helm's record of a revision.
+  void learn_record(const Json& record, const helm::Revision& revision, const Desired* desired);
   /// The data of rendered Secrets, which notes and values could repeat.
   void learn_secrets(const kube::Objects& objects);
 

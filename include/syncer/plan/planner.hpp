@@ -21,6 +21,9 @@ enum class Detail : std::uint8_t {
   diffs,
 };
 
+/// Decides on what the session wants, whoever stands for the clusters.
+[[nodiscard]] Plan decide(Session& session, const Observations& observed);
+
 class HeadStart;
 
 /// Compares a project with its clusters.

@@ -27,7 +27,9 @@ struct Rendering {
 /// The operation that takes a release from `latest`, which may be null, to its next revision.
 [[nodiscard]] helm::Change change_after(const helm::Revision* latest);
 
-/// Renders one release. Errors are masked.
+inline constexpr const char* kHelmSaid = "helm: ";
+
+/// Renders one release. Errors are masked; helm's own start with kHelmSaid, and have a cause.
 class Renderer {
  public:
   /// Fetches the chart, and teaches `mask` the release's inputs. The mask must outlive this.
@@ -39,6 +41,10 @@ class Renderer {
                                          bool as_upgrade) const;
   /// With the cluster's version, APIs and `lookup`.
   [[nodiscard]] Result<Rendering> rehearse(const helm::Change& change, const Link& link) const;
+
+  /// Repeats a render, if the chart uses chance or the clock.
+  [[nodiscard]] std::optional<Rendering> second_render(
+      const std::function<Result<Rendering>()>& how) const;
 
   [[nodiscard]] const helm::Input& input() const { return input_; }
   /// With subcharts unpacked.

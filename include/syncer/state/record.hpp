@@ -14,6 +14,7 @@ struct Tracked {
   Duration timeout{};
 
   bool operator==(const Tracked&) const = default;
+  void also_depend_on(const Strings& names);
 };
 
 [[nodiscard]] Tracked track(const manifest::Release& release);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "syncer/util/error.hpp"
+#include "syncer/util/json.hpp"
 
 namespace syncer {
 
@@ -21,6 +22,8 @@ class Cache {
   [[nodiscard]] Result<std::string> store_blob(std::string_view bytes) const;
 
   [[nodiscard]] std::optional<std::string> note(const std::string& key) const;
+  /// Null if the note is missing or damaged.
+  [[nodiscard]] Json json_note(const std::string& key) const;
   [[nodiscard]] Result<> store_note(const std::string& key, std::string_view text) const;
 
   /// Where the entry for `key` lives among those of its `kind`.

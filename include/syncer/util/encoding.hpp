@@ -8,6 +8,7 @@
 
 namespace syncer {
 
+[[nodiscard]] std::string to_hex(std::string_view bytes);
 [[nodiscard]] std::string sha256_hex(std::string_view bytes);
 /// "sha256:" and the hash in hex.
 [[nodiscard]] std::string digest_of(std::string_view bytes);

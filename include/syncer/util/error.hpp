@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <expected>
 #include <string>
 #include <vector>
@@ -15,11 +16,25 @@ struct Location {
   bool operator==(const Location&) const = default;
 };
 
+/// For callers that treat some failures apart, so that none has to match a message.
+enum class Cause : std::uint8_t {
+  other,
+  unreachable,
+  refused,
+  timed_out,
+  not_found,
+  conflict,
+  mismatch,
+  too_large,  ///< Past a limit. The message quotes nothing of the input.
+
+};
+
 /// What went wrong, where, and how to fix it. The parts stay apart until they are printed.
 struct Error {
   std::string message;
   Location where;
   std::string hint;
+  Cause cause = Cause::other;
 
   bool operator==(const Error&) const = default;
 };
@@ -30,6 +45,8 @@ template <typename T = void>
 using Result = std::expected<T, Error>;
 
 [[nodiscard]] std::unexpected<Error> fail(std::string message, std::string hint = {});
+[[nodiscard]] std::unexpected<Error> fail_as(Cause cause, std::string message,
+                                             std::string hint = {});
 [[nodiscard]] std::unexpected<Error> fail_at(Location where, std::string message,
                                              std::string hint = {});
 

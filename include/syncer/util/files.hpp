@@ -63,7 +63,8 @@ void remove_all(const std::string& path);
 void touch(const std::string& path);
 [[nodiscard]] bool path_exists(const std::string& path);
 
-/// Waits for an exclusive lock, which lasts as long as the descriptor.
+/// Waits up to five minutes for an exclusive lock on a cache entry. It lasts as long as the
+/// descriptor.
 [[nodiscard]] Result<Descriptor> lock_file(const std::string& path);
 /// A file that lives in memory alone, for handing secrets to another program.
 [[nodiscard]] Result<Descriptor> memory_file(std::string_view content);

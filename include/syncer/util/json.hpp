@@ -40,6 +40,7 @@ using StringMap = std::map<std::string, std::string>;
 [[nodiscard]] Json or_null(const std::string& text);
 
 [[nodiscard]] Json error_json(const Error& error);
+[[nodiscard]] Json errors_json(const Errors& errors);
 
 template <typename Map>
 [[nodiscard]] Strings keys_of(const Map& map) {

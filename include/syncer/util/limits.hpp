@@ -27,13 +27,13 @@ inline constexpr std::size_t kMostValues = 2'000'000;
 }
 
 [[nodiscard]] inline std::unexpected<Error> file_too_large(const std::string& path) {
-  return fail(path + " is larger than " + in_mib(kLargestText),
-              "check that it is the file that you mean, or split it");
+  return fail_as(Cause::too_large, path + " is larger than " + in_mib(kLargestText),
+                 "check that it is the file that you mean, or split it");
 }
 
-[[nodiscard]] inline std::unexpected<Error> too_deep() {
-  return fail("nested more than " + std::to_string(kDeepestNesting) + " levels deep",
-              "flatten the structure");
+[[nodiscard]] inline std::unexpected<Error> too_deep(std::size_t levels = kDeepestNesting) {
+  return fail_as(Cause::too_large, "nested more than " + std::to_string(levels) + " levels deep",
+                 "flatten the structure");
 }
 
 }  // namespace syncer::limits

@@ -24,5 +24,7 @@ using Clock = std::chrono::steady_clock;
 /// Reads RFC 3339 with any offset, to the second; 0 if the text is something else.
 [[nodiscard]] std::int64_t parse_timestamp(const std::string& text);
 [[nodiscard]] std::string timestamp_now();
+/// With microseconds.
+[[nodiscard]] std::string precise_timestamp_now();
 
 }  // namespace syncer

@@ -52,6 +52,8 @@ struct Composed {
 
 /// Merges the layers. Placeholders stand in for those left unread, as far as their keys are known.
 [[nodiscard]] Result<Composed> compose(const Layers& layers, const LayerReader& read);
+/// With all such layers left unread.
+[[nodiscard]] Result<Composed> compose(const Layers& layers);
 
 struct Origin {
   Path path;
@@ -61,6 +63,9 @@ struct Origin {
 
 /// For each leaf of the composed values, the layer and line that set it.
 [[nodiscard]] Result<std::vector<Origin>> trace(const Layers& layers, const LayerReader& read);
+
+/// A scalar as a template prints it.
+[[nodiscard]] std::string scalar_text(const Json& leaf);
 
 /// A copy in which every scalar is masked.
 [[nodiscard]] Json masked(Json value);

@@ -11,9 +11,11 @@ namespace syncer::values {
 [[nodiscard]] Result<std::string> decrypt_sops(const std::string& encrypted,
                                                const std::string& file_name);
 
+/// Stands for a secret text that is not read.
+inline constexpr const char* kPlaceholder = "placeholder";
+
 /// Replaces each encrypted value with a placeholder of its type, and drops the metadata.
 /// Fails if the file is not encrypted.
-[[nodiscard]] Result<> make_sops_placeholders(std::vector<yaml::Node>& documents,
-                                              const std::string& placeholder);
+[[nodiscard]] Result<> make_sops_placeholders(std::vector<yaml::Node>& documents);
 
 }  // namespace syncer::values

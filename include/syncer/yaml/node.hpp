@@ -41,7 +41,8 @@ struct Node {
 struct Entry {
   Node key;
   Node value;
-  bool merged = false;  ///< Came from `<<`.
+  /// If it came from `<<`: the line and column of the map that it is written in.
+  std::pair<int, int> merged_from;
 };
 
 /// How far an alias may look back.
