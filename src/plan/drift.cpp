@@ -11,6 +11,7 @@ namespace syncer::plan {
 namespace {
 
 constexpr std::size_t kLongestShownValue = 200;
+constexpr int kConflict = 409;
 constexpr int kInvalid = 422;
 
 bool applies_to(const manifest::Drift::Rule& rule, const kube::ObjectKey& key) {
@@ -126,7 +127,7 @@ bool DriftCheck::covers(const kube::ObjectKey& key) const {
 }
 
 Result<std::optional<Deviation>> DriftCheck::compare(const kube::ObjectKey& key, const Json& stored,
-                                                     bool* holds_until_changed) const {
+                                                     bool* holds_until_changed, int rereads) const {
   const std::string path = TRY(path_of(resources, release.id, stored));
   Deviation found{.live_repaired = TRY(client.find(path)),
                   .stored = as_applied(stored, release.id)};
@@ -163,6 +164,10 @@ Result<std::optional<Deviation>> DriftCheck::compare(const kube::ObjectKey& key,
     const int status = findings.suspects.empty()
                            ? 200
                            : TRY(drop_false_suspects(findings.suspects, client, path, live));
+    // A controller wrote its status meanwhile, so the dry run has settled nothing.
+    if (status == kConflict && rereads > 0) {
+      return compare(key, stored, holds_until_changed, rereads - 1);
+    }
     if (status != kInvalid) {
       lasts = lasts && status == 200;
       break;

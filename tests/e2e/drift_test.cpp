@@ -187,6 +187,25 @@ TEST_F(DriftPass, ReadsWholeOnlyWhatChangedSinceTheLastOne) {
   EXPECT_THAT(output({"sync", "--repo=.", "--drift"}), HasSubstr("differs in data.version"));
 }
 
+TEST_F(DriftPass, AnObjectThatChangesDuringItsDryRunIsReadAgain) {
+  write("charts/app/templates/flag.yaml",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: flag}, data: {empty: ''}}");
+  release("a", "drift: warn");
+  apply();
+  kubectl({"patch", "configmap", "flag", "-p", R"({"data": null})"});
+  std::atomic<bool> interferes = true;
+  const WebServer server([&](const Incoming& request) {
+    if (request.query.contains("dryRun") && interferes.exchange(false)) {
+      kubectl({"label", "configmap", "flag", "seen=yes"});
+    }
+    return relay(request);
+  });
+  project("clusters: {default: {server: '" + server.url + "', token: unused}}");
+  commit();
+  EXPECT_THAT(output({"sync", "--repo=.", "--drift"}), HasSubstr("differs in data.empty"));
+  EXPECT_FALSE(interferes.load());
+}
+
 TEST_F(DriftPass, TheAgentWarnsCorrectsOrLooksAwayAsEachReleaseSays) {
   release("corrected", "drift: correct");
   release("unwatched", "drift: off");

@@ -32,7 +32,8 @@ struct DriftCheck {
   /// Reads the live object. `holds_until_changed` is set if the result rests on that alone.
   [[nodiscard]] Result<std::optional<Deviation>> compare(const kube::ObjectKey& key,
                                                          const Json& stored,
-                                                         bool* holds_until_changed = nullptr) const;
+                                                         bool* holds_until_changed = nullptr,
+                                                         int rereads = 4) const;
 };
 
 /// Takes out of `live` the fields that `abandoned` set and none of `kept` has. Helm's client-side
