@@ -139,9 +139,10 @@ class CommitTree final : public Tree {
     git_repository* repository = found.owner->repository_.get();
     Owned<git_odb> store;
     std::size_t size = 0;
-    if (git_object_t type{}; git_repository_odb(std::out_ptr(store), repository) == 0 &&
-                             git_odb_read_header(&size, &type, store.get(), &found.id) == 0 &&
-                             size > limits::kLargestText) {
+    if (git_object_t type = GIT_OBJECT_ANY;
+        git_repository_odb(std::out_ptr(store), repository) == 0 &&
+        git_odb_read_header(&size, &type, store.get(), &found.id) == 0 &&
+        size > limits::kLargestText) {
       return limits::file_too_large(path);
     }
     Owned<git_blob> blob;

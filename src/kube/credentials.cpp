@@ -43,7 +43,7 @@ Result<http::Tls> tls_of(const Connection& connection) {
 
 // The file wins, but a `token` beside it stands in while the file cannot be read.
 Result<std::string> token_of(const Json& user) {
-  const std::string token = text_at(user, "token");
+  std::string token = text_at(user, "token");
   const std::string file = text_at(user, "tokenFile");
   if (file.empty()) {
     return token;

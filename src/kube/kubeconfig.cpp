@@ -59,7 +59,7 @@ Result<Json> pick(const Named& named, const std::string& kind, const std::string
 }  // namespace
 
 std::string Connection::server() const {
-  const std::string address(trim_end(text_at(cluster, "server"), "/"));
+  std::string address(trim_end(text_at(cluster, "server"), "/"));
   if (address.empty() || address.contains("://")) {
     return address;
   }

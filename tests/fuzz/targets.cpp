@@ -141,7 +141,7 @@ void indexes(const std::string& input) {
   }
 }
 
-const std::string kRecord =
+constexpr const char* kRecord =
     R"({"info": {"description": "Interrupted while pending-install"}, "version": 2,
   "manifest": "---\nkind: List\nitems: [{kind: Pod, apiVersion: v1, metadata: {name: a}}]\n",
   "hooks": [{"manifest": "kind: Job\nmetadata: {annotations: {helm.sh/hook: test}}"}],
