@@ -64,7 +64,7 @@ Result<Reply> Client::send(const Call& call) const {
     credentials_->forget(plugin_run);
     response = TRY(once());
   }
-  auto body = parse_json(response.body);
+  auto body = parse_json_without(response.body, call.unwanted_key);
   if (!body && response.ok() && response.header("content-type").contains("json")) {
     return std::unexpected(
         explain(body.error(), "the API server's reply to " + display_url(call.path)));
@@ -101,7 +101,9 @@ Result<Reply> Client::list(const Listing& listing) const {
   for (int restarts = 0;;) {
     Reply page =
         TRY(send({.path = first_page + (next.empty() ? "" : "&continue=" + url_encode(next)),
-                  .accept = listing.metadata_only ? kMetadataList : "application/json"}));
+                  .accept = listing.metadata_only ? kMetadataList : "application/json",
+                  // In a whole object, a user's own key could have this name.
+                  .unwanted_key = listing.metadata_only ? "managedFields" : ""}));
     if (page.status == 410 && restarts++ < 2) {  // The snapshot behind the pages has expired.
       items.clear();
       next.clear();

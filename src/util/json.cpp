@@ -1,49 +1,6 @@
 #include "syncer/util/json.hpp"
 
-#include "syncer/util/limits.hpp"
-
 namespace syncer {
-
-namespace {
-
-// Parsing is bounded by nothing, and copying or printing a deep value would overflow the stack.
-// The parser's own callback could count too, but it takes quadratic time on long lists.
-Result<> check_shape(std::string_view text) {
-  std::size_t depth = 0;
-  std::size_t values = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (in_string || c == '"') {
-      at += c == '\\' ? 1 : 0;
-      in_string = in_string != (c == '"');
-    } else if (c == ']' || c == '}') {
-      depth -= depth > 0 ? 1 : 0;
-    } else if (c == '[' || c == '{' || c == ',' || c == ':') {
-      // A record wraps the deepest values in a few levels of its own.
-      if ((c == '[' || c == '{') && ++depth > 2 * limits::kDeepestNesting) {
-        return limits::too_deep(2 * limits::kDeepestNesting);
-      }
-      if (++values > limits::kMostValues) {
-        return fail_as(
-            Cause::too_large,
-            "it holds more than " + std::to_string(limits::kMostValues) + " keys and values");
-      }
-    }
-  }
-  return {};
-}
-
-}  // namespace
-
-Result<Json> parse_json(std::string_view text) {
-  TRY(check_shape(text));
-  Json value = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (value.is_discarded()) {
-    return fail("not valid JSON");
-  }
-  return value;
-}
 
 std::string dump(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -34,6 +34,7 @@ struct Call {
   std::string accept = "application/json";
   int attempts = 4;
   Duration patience = std::chrono::seconds(30);
+  std::string unwanted_key;  ///< Left out of the reply, at any depth.
 };
 
 struct Listing {

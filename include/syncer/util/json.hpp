@@ -17,6 +17,8 @@ using StringMap = std::map<std::string, std::string>;
 
 /// The error never quotes the text, which may be secret.
 [[nodiscard]] Result<Json> parse_json(std::string_view text);
+/// The same, but members of that name are passed over at any depth, which saves building them.
+[[nodiscard]] Result<Json> parse_json_without(std::string_view text, std::string_view unwanted_key);
 /// One line, with sorted keys. Bytes that are not UTF-8 are replaced.
 [[nodiscard]] std::string dump(const Json& value);
 /// Indented, with a final newline.
