@@ -99,7 +99,8 @@ void Agent::run(const Pace& pace) {
 
 void Agent::sync(bool check_drift) {
   const Syncer::Begun begun = syncer_.begin({.check_drift = check_drift});
-  if (begun.planned) {  // Only now, so that it does not delay the first helm.
+  if (begun.planned) {  // Only now, so that they do not delay the first helm.
+    board_.show_plan(begun.planned->plan);
     board_.show_lock(dump_pretty(lock::to_json(plan::lock_in_force(*begun.planned->session))));
   }
   faults_ = begun.errors;
@@ -176,14 +177,13 @@ apply::Listener Agent::listen(plan::Planned& planned, const Commit& commit) {
     }
   };
   const auto started = [this, &plan, news, commit, log_trouble](const apply::Outcomes& all) {
-    // The state goes first, so that no reader sees the new commit as synced before it is.
+    // The state goes with it, so that no reader sees the new commit as synced before it is.
     Json changes = news;
     if (plan.has_work() || commit.id != concluded_commit_ ||
         !std::ranges::all_of(all, &apply::Outcome::is_finished)) {
       changes["state"] = "syncing";
     }
-    board_.update(changes);
-    board_.show_plan(plan, all);
+    board_.expect_plan(std::move(changes), all);
     for (std::size_t i = 0; i < all.size(); ++i) {
       log_trouble(all[i], i);
     }

@@ -38,25 +38,44 @@ void Board::keep_output(const std::string& id, const apply::Outcome& outcome) {
   }
 }
 
-void Board::show_plan(const plan::Plan& plan, const apply::Outcomes& outcomes) {
+void Board::expect_plan(Json fields, apply::Outcomes outcomes) {
   const std::scoped_lock guard(mutex_);
-  Json& releases = status_["releases"] = Json::array();
-  auto earlier = std::exchange(outputs_, {});
+  expected_ = Expected{.fields = std::move(fields), .outcomes = std::move(outcomes)};
+}
+
+void Board::show_plan(const plan::Plan& plan) {
+  if (!expected_) {
+    return;
+  }
+  const apply::Outcomes& outcomes = expected_->outcomes;
+  Json releases = Json::array();
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    const std::string id = plan.steps[i].id.text();
     releases.push_back(report::public_release_json(plan.steps[i], outcomes[i]));
     if (outcomes[i].verdict == apply::Verdict::waiting && outcomes[i].activity.empty()) {
       releases.back()["activity"] = report::waiting_on(plan, outcomes, i);
     }
-    outputs_.insert(earlier.extract(id));
-    keep_output(id, outcomes[i]);
   }
+  const std::scoped_lock guard(mutex_);
+  auto earlier = std::exchange(outputs_, {});
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    const std::string id = plan.steps[i].id.text();
+    outputs_.insert(earlier.extract(id));
+    if (Json* newer = find_in(expected_->news, i)) {
+      releases[i] = std::move(*newer);
+    } else {
+      keep_output(id, outcomes[i]);
+    }
+  }
+  status_.update(expected_->fields);
+  status_["releases"].swap(releases);
+  expected_.reset();
   ++edition_;
 }
 
 void Board::show_release(const plan::Step& step, const apply::Outcome& outcome, std::size_t index) {
   const std::scoped_lock guard(mutex_);
-  status_["releases"][index] = report::public_release_json(step, outcome);
+  Json& release = expected_ ? expected_->news[index] : status_["releases"][index];
+  release = report::public_release_json(step, outcome);
   keep_output(step.id.text(), outcome);
   ++edition_;
 }

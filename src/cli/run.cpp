@@ -14,7 +14,9 @@ ExitCode run_command(Invocation& call) {
   }
   const agent::Setup setup = TRY(setup_from(arguments));
 #ifdef __GLIBC__
-  mallopt(M_ARENA_MAX, 2);  // Or each thread that comes and goes would leave a heap of its own.
+  // Each thread that comes and goes would leave a heap of its own. With fewer, those that load the
+  // commit, the lockfile and the releases at one time would wait for each other.
+  mallopt(M_ARENA_MAX, 4);
 #endif
   TRY(prepare_to_write(call));
   call.settings.choices.correct = plan::Choices::Correct::no_others;

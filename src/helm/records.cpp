@@ -31,7 +31,7 @@ Result<std::vector<Revision>> revisions_in(const Result<kube::Reply>& reply) {
   }
   std::vector<Revision> revisions;
   for (const auto& item : list_at(reply->body)) {
-    const StringMap labels = string_map_at(item, "metadata.labels");
+    StringMap labels = string_map_at(item, "metadata.labels");
     if (const auto number = parse_integer(value_in(labels, "version"))) {
       revisions.push_back(
           {.namespace_name = text_at(item, "metadata.namespace"),
@@ -39,7 +39,7 @@ Result<std::vector<Revision>> revisions_in(const Result<kube::Reply>& reply) {
            .number = static_cast<int>(*number),
            .status = value_in(labels, "status"),
            .uid = text_at(item, "metadata.uid"),
-           .labels = labels,
+           .labels = std::move(labels),
            .created = parse_timestamp(text_at(item, "metadata.creationTimestamp"))});
     }
   }
@@ -47,20 +47,21 @@ Result<std::vector<Revision>> revisions_in(const Result<kube::Reply>& reply) {
   return revisions;
 }
 
-void add_newer(Installed& release, const Revision& revision) {
+void add_newer(Installed& release, Revision revision) {
   release.rolled_back.reset();
   if (revision.status == "pending-rollback" && release.latest.number + 1 == revision.number) {
     release.rolled_back = release.latest;
   }
-  release.latest = revision;
   if (revision.is_deployed() || !release.effective.is_deployed()) {
     release.effective = revision;
   }
+  release.latest = std::move(revision);
 }
 
-void add(Inventory& inventory, const std::vector<Revision>& oldest_first) {
-  for (const auto& revision : oldest_first) {
-    add_newer(inventory.releases[revision.namespace_name + "/" + revision.name], revision);
+void add(Inventory& inventory, std::vector<Revision> oldest_first) {
+  for (auto& revision : oldest_first) {
+    Installed& release = inventory.releases[revision.namespace_name + "/" + revision.name];
+    add_newer(release, std::move(revision));
   }
 }
 
@@ -112,8 +113,8 @@ Result<Inventory> take_inventory(const kube::Client& client,
     return inventory;
   }
   for (const auto& name : namespaces) {
-    if (const auto revisions = revisions_in(list_secrets(client, name, current))) {
-      add(inventory, *revisions);
+    if (auto revisions = revisions_in(list_secrets(client, name, current))) {
+      add(inventory, std::move(*revisions));
     } else {
       inventory.unreadable[name] = revisions.error();
     }

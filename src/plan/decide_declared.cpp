@@ -202,10 +202,11 @@ Step decide_declared(const Situation& situation, const manifest::Release& releas
     step.hold(Reason::unreadable, *cause);
     return step;
   }
-  helm::Revision latest;
-  if (const auto* installed = find_in(observed.inventory.releases, id.in_cluster())) {
+  const helm::Revision none;
+  const helm::Installed* installed = find_in(observed.inventory.releases, id.in_cluster());
+  const helm::Revision& latest = installed == nullptr ? none : installed->latest;
+  if (installed != nullptr) {
     step.installed = *installed;
-    latest = installed->latest;
   }
   if (const auto readable = state::check_format(latest); !readable) {
     step.hold(Reason::unreadable, readable.error());

@@ -26,7 +26,11 @@ class Board {
 
   /// Sets fields of the status.
   void update(const Json& fields);
-  void show_plan(const plan::Plan& plan, const apply::Outcomes& outcomes);
+  /// A plan's work begins. The status shows nothing of it, or of `fields`, until `show_plan`.
+  void expect_plan(Json fields, apply::Outcomes outcomes);
+  /// Describes every release, which takes long enough that no helm should wait for it.
+  /// It is for the thread that called `expect_plan`.
+  void show_plan(const plan::Plan& plan);
   void show_release(const plan::Step& step, const apply::Outcome& outcome, std::size_t index);
   void show_lock(std::string json_text);
   void show_history(const Json::array_t& entries);
@@ -45,11 +49,19 @@ class Board {
   [[nodiscard]] Tally tally() const;
 
  private:
+  struct Expected {
+    Json fields;
+    apply::Outcomes outcomes;
+    /// The releases that have moved on since, by their place in the plan.
+    std::map<std::size_t, Json> news;
+  };
+
   void keep_output(const std::string& id, const apply::Outcome& outcome);
 
   mutable std::mutex mutex_;
   std::uint64_t edition_ = 0;
   Json status_;
+  std::optional<Expected> expected_;
   /// Of each release's last helm, if that failed. It outlasts the syncs in which it backs off.
   std::map<std::string, Json> outputs_;
   std::string lock_;
