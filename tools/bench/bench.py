@@ -86,10 +86,10 @@ class Bench:
         site.project.expect(site.project.sync(), none=len(fleet))
         return site
 
-    def idle_sync(self, project: Project) -> Usage:
+    def idle_sync(self, project: Project, runs: int | None = None) -> Usage:
         """A sync with nothing to do, as a new process with a warm cache."""
         project.expect(project.sync(), none=len(project.fleet))
-        return self.median(lambda: measure(project.sandbox, project.sync()))
+        return median(lambda: measure(project.sandbox, project.sync()), runs or self.runs)
 
     @cached_property
     def helmfile_template(self) -> Usage:

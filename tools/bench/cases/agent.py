@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from tools.bench.bench import Bench
-from tools.bench.measure import MemoryWatch, Usage
+from tools.bench.measure import MemoryWatch, Usage, median
 from tools.bench.project import Project
 from tools.bench.row import Goal, Row, at_most, within
 from tools.lab import procfs
@@ -20,6 +20,8 @@ from tools.lab.sandbox import await_value, write
 
 _PATIENCE = 300
 _IDLE_SYNCS = 10
+# Both sides are short, and the API server's garbage collector slows about every second one.
+_MORE_RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,9 @@ def _hooked_agent(bench: Bench, name: str, *flags: str) -> Iterator[_Hooked]:
 
 def webhook(bench: Bench) -> list[Row]:
     project = bench.site.project
+    runs = bench.runs * _MORE_RUNS
     # Before the agent takes the Lease.
-    peer = bench.idle_sync(project)
+    peer = bench.idle_sync(project, runs)
     spy = HelmSpy(project.sandbox.directory / "helm-spy")
     with _hooked_agent(bench, "webhook", f"--helm={spy.program}") as hooked:
 
@@ -86,7 +89,7 @@ def webhook(bench: Bench) -> list[Row]:
             return Usage(wall=run.started - sent)
 
         once()  # fills the cache
-        ours = bench.median(once)
+        ours = median(once, runs)
     goal = within(ours.wall, peer.wall, 1)
     return [Row("Webhook to helm starting", ours, goal, "`sync`, nothing to do", peer)]
 
