@@ -93,7 +93,7 @@ Result<> restart_workloads(const kube::Client& client, const kube::Objects& obje
           "cannot restart " + to_string(key)));
     }
   }
-  if (!options.wait && !options.atomic) {
+  if (!options.waits()) {
     return {};
   }
   return poll(options.timeout, leash, [&]() -> Result<> {

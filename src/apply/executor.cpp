@@ -134,8 +134,9 @@ void Executor::admit(const Scheduler::Turn& turn) {
   } else if (contains(run_->unrecorded, step.id.cluster)) {
     skip(turn.node, "the sync record could not be written");
   } else {
-    run_->queue.emplace(step.is_own, -goals_.at(step.id).since, -run_->chains[turn.node],
-                        turn.node);
+    // With one worker the order changes nothing, so it stays the plan's.
+    const int chain = run_->planned->session->settings().workers > 1 ? run_->chains[turn.node] : 0;
+    run_->queue.emplace(step.is_own, -goals_.at(step.id).since, -chain, turn.node);
     outcome.activity = step.is_own ? "waiting for all other releases" : "waiting for a free worker";
     publish(turn.node, std::move(outcome));
   }
@@ -161,6 +162,7 @@ void Executor::start_or_skip(std::size_t index) {
   // A Leash cannot be moved, so the job is built in place.
   const std::shared_ptr<Job> job(new Job{.planned = run_->planned,
                                          .step = step,
+                                         .in_chain = run_->is_in_chain(index),
                                          .goal = goals_.at(step.id),
                                          .leash = Leash(std::move(fence)),
                                          .outcome = run_->outcomes[index],
@@ -184,8 +186,9 @@ void Executor::perform(Job& job) {
   };
   Outcome outcome = job.outcome;
   try {
-    outcome =
-        ReleaseJob(*job.planned->session, job.step, job.leash, outcome, report_progress).run();
+    outcome = ReleaseJob(*job.planned->session, job.step, job.in_chain, job.leash, outcome,
+                         report_progress)
+                  .run();
   } catch (const std::exception& error) {
     outcome = {.verdict = Verdict::failed,
                .error = Error{.message = std::string("internal error: ") + error.what()}};

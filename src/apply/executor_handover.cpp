@@ -88,9 +88,14 @@ void Executor::rank_steps(Run& run) {
     }
   }
   goals_ = std::move(goals);
-  // With one worker the order changes nothing, so it stays the plan's.
-  const bool matters = !goals_.empty() && run.planned->session->settings().workers > 1;
-  run.chains = matters ? chain_lengths(run.plan()) : std::vector<int>(run.plan().needs.size());
+  run.chains =
+      goals_.empty() ? std::vector<int>(run.plan().needs.size()) : chain_lengths(run.plan());
+}
+
+bool Executor::Run::is_in_chain(std::size_t index) const {
+  return chains[index] > 0 || std::ranges::any_of(plan().needs[index], [&](std::size_t node) {
+           return node < plan().steps.size() && plan().steps[node].has_work();
+         });
 }
 
 }  // namespace syncer::apply

@@ -8,6 +8,7 @@ namespace syncer::apply {
 struct Executor::Job {
   std::shared_ptr<plan::Planned> planned;
   const plan::Step& step;
+  bool in_chain = false;
   Goal goal;
   Leash leash;
   Outcome outcome;
@@ -33,6 +34,7 @@ struct Executor::Run {
   std::set<std::tuple<bool, std::int64_t, int, std::size_t>> queue;
 
   [[nodiscard]] const plan::Plan& plan() const { return planned->plan; }
+  [[nodiscard]] bool is_in_chain(std::size_t index) const;
 };
 
 }  // namespace syncer::apply

@@ -3,6 +3,8 @@
 #include "cluster_tasks.hpp"
 #include "release_job.hpp"
 #include "repair.hpp"
+#include "syncer/chart/contents.hpp"
+#include "syncer/helm/waiting.hpp"
 #include "syncer/plan/diff.hpp"
 
 // The part of a job that installs, upgrades or adopts.
@@ -100,6 +102,36 @@ Result<> ReleaseJob::clear_abandoned(const plan::Renderer& renderer, const helm:
   return clear_leftovers(client(), step_.id, lineage, next->objects, mask_);
 }
 
+// Polling loses a second on average, which is worth a render only where such seconds add up.
+bool ReleaseJob::should_watch(const plan::Renderer& renderer, bool is_upgrade) const {
+  const manifest::Options& options = step_.release->options;
+  if (!in_chain_ || !options.waits()) {
+    return false;
+  }
+  const chart::Files& files = renderer.files();
+  // No render shows what `atomic` goes back to, or what `reuseValues` and `lookup` bring in.
+  const bool is_foreseeable = !options.atomic && !options.reuse_values &&
+                              !chart::may_read_cluster(files, step_.desired->values.values);
+  // Watching fails at once on a Deployment that missed its deadline before, and may yet recover.
+  const bool was_healthy = history_.empty() || history_.back().is_deployed();
+  const auto has_deployment = [](const auto& file) { return file.second.contains("Deployment"); };
+  if (!is_foreseeable || !was_healthy || std::ranges::none_of(files, has_deployment) ||
+      !session_.helm().can_watch() || !helm::may_watch_everything(client())) {
+    return false;
+  }
+  const auto coming =
+      session_.clusters().resources(step_.id.cluster).and_then([&](const kube::Resources& served) {
+        return renderer.render(
+            {.kube_version = link_->version, .api_versions = kube::capability_names(served)},
+            is_upgrade);
+      });
+  return coming && coming->crds.empty() &&
+         helm::watching_agrees({.objects = coming->objects,
+                                .hooks = coming->hooks,
+                                .timeout = options.timeout,
+                                .is_upgrade = is_upgrade});
+}
+
 Result<> ReleaseJob::deploy() {
   const char* change_name = step_.reason == Reason::adopted ? "adopting" : "upgrading";
   announce(step_.action() == Action::install ? "installing" : change_name);
@@ -123,6 +155,7 @@ Result<> ReleaseJob::deploy() {
   state::Marks marks = marks_for(outcome_.revision + 1);
   marks.restart_due = is_upgrade && options.recreate_pods;
   change.labels = state::to_labels(marks);
+  change.watch = should_watch(renderer, is_upgrade);
   return take_result(session_.helm().apply(renderer.input(), change, target()));
 }
 

@@ -11,10 +11,12 @@ class ReleaseJob {
  public:
   using Progress = std::function<void(const Outcome&)>;
 
-  ReleaseJob(plan::Session& session, const plan::Step& step, const Leash& leash, Outcome start,
-             Progress progress)
+  /// It is `in_chain` if other work of its plan comes directly before or after it.
+  ReleaseJob(plan::Session& session, const plan::Step& step, bool in_chain, const Leash& leash,
+             Outcome start, Progress progress)
       : session_(session),
         step_(step),
+        in_chain_(in_chain),
         leash_(leash),
         outcome_(std::move(start)),
         progress_(std::move(progress)),
@@ -35,6 +37,7 @@ class ReleaseJob {
   /// Which operation comes next. Before an upgrade it also reads the latest record.
   Result<helm::Change> next_change(Json& latest_record);
   Result<> clear_abandoned(const plan::Renderer& renderer, const helm::Change& change);
+  [[nodiscard]] bool should_watch(const plan::Renderer& renderer, bool is_upgrade) const;
   Result<> restart();
   Result<> correct_drift();
   /// Reads a revision's record, and teaches the mask its values.
@@ -54,6 +57,7 @@ class ReleaseJob {
 
   plan::Session& session_;
   const plan::Step& step_;
+  bool in_chain_;
   const Leash& leash_;
   Outcome outcome_;
   Progress progress_;

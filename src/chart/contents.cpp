@@ -151,6 +151,10 @@ Result<> check_crd_conditions(const Files& files) {
   return {};
 }
 
+bool may_read_cluster(const Files& files, const Json& values) {
+  return calls(files, values, {"lookup"});
+}
+
 bool may_read_clock(const Files& files, const Json& values) {
   return calls(files, values, {"now", "ago"});
 }

@@ -15,13 +15,9 @@ Strings chosen(std::initializer_list<std::pair<bool, std::string>> candidates) {
   return flags;
 }
 
-// Helm 4's own way of waiting also waits for Jobs, which waitForJobs: false forbids.
+// Polling means the same under both versions.
 std::string wait_flag(int major_version) {
   return major_version >= 4 ? "--wait=legacy" : "--wait";
-}
-
-bool waits(const manifest::Options& options) {
-  return options.wait || options.atomic || options.wait_for_jobs;
 }
 
 }  // namespace
@@ -58,7 +54,7 @@ Strings applying_flags(const manifest::Options& options, const Change& change, i
   }
   return chosen(
       {{true, "--timeout=" + format_duration(options.timeout)},
-       {waits(options), wait_flag(major_version)},
+       {options.waits(), change.watch ? "--wait=watcher" : wait_flag(major_version)},
        {options.wait_for_jobs, "--wait-for-jobs"},
        {options.atomic, v4 ? "--rollback-on-failure" : "--atomic"},
        {options.cleanup_on_fail && upgrade, "--cleanup-on-fail"},
@@ -79,7 +75,7 @@ Strings applying_flags(const manifest::Options& options, const Change& change, i
 Strings rollback_flags(const manifest::Options& options, bool server_side, int major_version) {
   const bool v4 = major_version >= 4;
   return chosen({{true, "--timeout=" + format_duration(options.timeout)},
-                 {waits(options), wait_flag(major_version)},
+                 {options.waits(), wait_flag(major_version)},
                  {options.wait_for_jobs, "--wait-for-jobs"},
                  {true, "--history-max=" + std::to_string(options.max_history)},
                  {v4, server_side ? "--server-side=true" : "--server-side=false"},

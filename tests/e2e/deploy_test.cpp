@@ -109,8 +109,11 @@ TEST_P(Deploy, ADependentStartsOnlyWhenItsDependencyIsReady) {
   release("db", "values: {ready: 2s}");
   release("api", "dependsOn: db\nwait: false");
   apply();
-  EXPECT_THAT(helm_events(), ElementsAre("start install db", "end install db", "start install api",
-                                         "end install api"));
+  Strings expected = {"start install db", "end install db", "start install api", "end install api"};
+  if (GetParam() == 4) {  // The render that decides how to wait.
+    expected.insert(expected.begin(), {"start template db", "end template db"});
+  }
+  EXPECT_EQ(helm_events(), expected);
   EXPECT_EQ(number_at(object("apps/v1/deployments", "db"), "status.readyReplicas"), 1);
 }
 

@@ -27,6 +27,8 @@ struct Change {
   Verb verb = Verb::install;
   /// The last revision was applied server-side, which Helm 4 keeps up.
   bool server_side = false;
+  /// Wait by watching. It needs `can_watch`, and waiting.hpp says where it changes no verdict.
+  bool watch = false;
   StringMap labels;
 };
 
@@ -79,6 +81,8 @@ class Helm {
                                      const manifest::Options& options, const Target& target) const;
   [[nodiscard]] Result<Run> test(const manifest::ReleaseId& id, Duration timeout,
                                  const Target& target) const;
+
+  [[nodiscard]] bool can_watch() const { return major_version().value_or(0) >= 4; }
 
  private:
   [[nodiscard]] Result<int> major_version() const;

@@ -100,6 +100,8 @@ struct Options {
   bool protect = false;
   bool adopt = false;
   Drift drift;
+
+  [[nodiscard]] bool waits() const { return wait || atomic || wait_for_jobs; }
 };
 
 [[nodiscard]] const Options& default_options();
