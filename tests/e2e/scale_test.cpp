@@ -1,5 +1,6 @@
 #include "kit/cluster_test.hpp"
 #include "syncer/util/parallel.hpp"
+#include "syncer/util/url.hpp"
 
 namespace syncer::test {
 namespace {
@@ -54,6 +55,10 @@ TEST_F(Scale, OverAThousandReleasesArePagedAndRevisionsCompareAsNumbers) {
   int later_pages = 0;
   int others = 0;
   for (const auto& request : server.take_requests()) {
+    if (request.path == "/api/v1/secrets") {
+      EXPECT_THAT(request.query, HasSubstr(url_encode("status!=superseded")));
+      EXPECT_THAT(value_in(request.headers, "accept"), HasSubstr("PartialObjectMetadataList"));
+    }
     if (request.path == "/api/v1/secrets" && request.query.contains("&continue=")) {
       EXPECT_THAT(request.query, HasSubstr("limit=500&"));
       ++later_pages;
@@ -68,6 +73,18 @@ TEST_F(Scale, OverAThousandReleasesArePagedAndRevisionsCompareAsNumbers) {
   must(cluster.demand({.method = "DELETE",
                        .path = kube::core_path(space, "secrets"),
                        .patience = std::chrono::minutes(2)}));
+}
+
+TEST_F(Scale, HelmCollectsGarbageLessOftenUnlessTheUserChooses) {
+  write_program("../spy", "echo \"$GOGC\" >" + path("../gogc") + "\nexec helm \"$@\"");
+  environment["SYNCER_HELM"] = path("../spy");
+  release("first");
+  apply();
+  EXPECT_EQ(read("../gogc"), "400\n");
+  environment["GOGC"] = "50";
+  release("second");
+  apply();
+  EXPECT_EQ(read("../gogc"), "50\n");
 }
 
 }  // namespace
