@@ -5,6 +5,7 @@
 #include "syncer/chart/constraint.hpp"
 #include "syncer/util/files.hpp"
 #include "syncer/util/json.hpp"
+#include "syncer/util/parallel.hpp"
 #include "syncer/util/url.hpp"
 
 namespace syncer::chart {
@@ -16,6 +17,15 @@ class HttpRepository final : public Catalog {
       : web_(std::move(web)), login_(std::move(login)), wanted_(std::move(expected)) {}
 
   Result<Published> choose(const Source& source) override {
+    return chosen_.get(join({source.name, source.constraint, source.devel ? "devel" : ""}, "\n"),
+                       [&] { return best_for(source); });
+  }
+
+  Result<std::string> download(const Pin& pin) override { return get(pin, ""); }
+  Result<std::string> provenance(const Pin& pin) override { return get(pin, ".prov"); }
+
+ private:
+  Result<Published> best_for(const Source& source) {
     const auto published = TRY(versions_of(source.name));
     Strings versions;
     for (const auto& entry : published) {
@@ -28,10 +38,6 @@ class HttpRepository final : public Catalog {
     return best;
   }
 
-  Result<std::string> download(const Pin& pin) override { return get(pin, ""); }
-  Result<std::string> provenance(const Pin& pin) override { return get(pin, ".prov"); }
-
- private:
   // A relative link starts from the repository as a directory, and inherits its query.
   [[nodiscard]] Result<std::string> absolute(const std::string& link) const {
     if (link.contains("://")) {
@@ -105,6 +111,7 @@ class HttpRepository final : public Catalog {
   std::optional<Result<std::string>> file_;
   std::optional<Result<Index>> index_;
   bool fetched_again_ = false;
+  Memo<Result<Published>> chosen_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "index_filter.hpp"
 #include "syncer/util/encoding.hpp"
 #include "syncer/util/files.hpp"
 #include "syncer/util/json.hpp"
@@ -175,26 +176,14 @@ class JsonEvents final : public Json::json_sax_t {
   MeteredFile& file_;
 };
 
-// In the layout that helm writes, indentation alone tells where a chart's versions end. Leaving
-// out those of other charts is many times faster than parsing them.
 bool copy_wanted(const std::string& from, const std::string& to,
                  const std::set<std::string>& wanted) {
   MeteredFile file(from);
   std::istream in(&file);
   std::ofstream out(to);
-  bool in_entries = false;
-  bool skipping = false;
+  IndexFilter filter(wanted, out);
   for (std::string line; std::getline(in, line); file.start_next()) {
-    if (skipping && (line.empty() || line.starts_with("   ") || line.starts_with("  - "))) {
-      continue;
-    }
-    in_entries = line.starts_with(' ') ? in_entries : line == "entries:";
-    const std::string name = in_entries && line.starts_with("  ") && line.ends_with(':')
-                                 ? line.substr(2, line.size() - 3)
-                                 : "";
-    skipping =
-        consists_of(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") && !wanted.contains(name);
-    out << line << (skipping ? " []\n" : "\n");
+    filter.take(line);
   }
   return !file.is_overrun() && out.flush().good();
 }

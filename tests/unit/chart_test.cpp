@@ -97,6 +97,38 @@ TEST(Index, SkippingOtherChartsLosesNothing) {
               HasSubstr("index:9:"));
 }
 
+TEST(Index, OtherChartsAndUnusedFieldsAreNotEvenParsed) {
+  const Sandbox sandbox;
+  sandbox.write("index", R"(entries:
+  other:
+  - version: @
+  api:
+  - annotations:
+      version: @
+
+    appVersion: "7"
+    dependencies:
+    # a comment
+    - version: @
+    urls:
+    - a.tgz
+    keywords: @
+    version: 2.0.0
+  - {name: api,
+    icon: x, version: 1.0.0,
+    urls: [b.tgz]}
+  - urls: [c.tgz]
+    home: @
+    "version": 0.1.0
+)");
+  Strings found;
+  const auto index = must(chart::read_index(sandbox.path("index"), "index", {"api"}));
+  for (const auto& each : index.wanted.at("api")) {
+    found.push_back(join({each.version, each.app_version, each.url}, ","));
+  }
+  EXPECT_THAT(found, ElementsAre("2.0.0,7,a.tgz", "1.0.0,,b.tgz", "0.1.0,,c.tgz"));
+}
+
 TEST(Contents, CrdsOfADisabledSubchartAreLeftOut) {
   const chart::Files files = {
       {"Chart.yaml", "dependencies: [{name: sub, alias: db, condition: db.enabled}]"},
