@@ -155,11 +155,15 @@ class BaseComparer {
     if (!changes_objects(step) && !leaving && !deferred) {
       return;
     }
+    // Opened first, so that the base finds the chart in the cache and does not download it too.
+    const auto renderer =
+        leaving ? std::nullopt
+                : std::optional(Renderer::open(head_, *step.release, *step.desired, sides.mask));
     // Most plans have one change, so its two sides are rendered at once.
     parallel_for(step.exists() ? 2 : 1, changes_ == 1 ? head_.settings().workers : 1,
                  [&](std::size_t side) {
                    if (side == 0) {
-                     sides.complete = leaving || render_new_side(step, sides);
+                     sides.complete = !renderer || render_new_side(step, *renderer, sides);
                    } else {
                      render_before(step.id);
                    }
@@ -176,8 +180,7 @@ class BaseComparer {
     describe(step, sides);
   }
 
-  bool render_new_side(Step& step, Comparison& sides) {
-    const auto renderer = Renderer::open(head_, *step.release, *step.desired, sides.mask);
+  bool render_new_side(Step& step, const Result<Renderer>& renderer, Comparison& sides) {
     if (!renderer) {
       step.review.error = renderer.error();
       return false;

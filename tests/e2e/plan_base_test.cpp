@@ -33,6 +33,18 @@ TEST_F(Base, ASharedFileShowsEveryReleaseThatItReachesAndNoOtherIsRendered) {
   EXPECT_THAT(read("../helm.log"), AllOf(HasSubstr("-- one "), Not(HasSubstr("-- app "))));
 }
 
+TEST_F(Base, BothSidesShareOneDownloadOfAChart) {
+  charts.publish("api", {"1.0.0"});
+  release("api", "chart: acme/api");
+  output({"lock"});
+  commit();
+  release("api", "chart: acme/api\nset: {a: 1}");
+  empty_cache();
+  std::ignore = charts.take_paths();
+  EXPECT_EQ(number_at(plan(), "summary.upgrade"), 1);
+  EXPECT_THAT(charts.take_paths(), ElementsAre("/api-1.0.0.tgz"));
+}
+
 TEST_F(Base, AShallowCloneIsToldTheCommandThatFetchesTheBase) {
   commit();
   shell({"git", "checkout", "--quiet", "-b", "change"});
