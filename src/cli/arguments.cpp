@@ -59,7 +59,10 @@ void add_common_flags(CLI::App& app, Arguments& a) {
   common.value("-l,--selector", a.selector, "SELECTOR", "Only releases with these labels");
   common.value("-o,--output", a.output, "FORMAT",
                "text or json; markdown for plan; mermaid or dot for graph");
-  common.value("-j,--jobs", a.jobs, "N", "Releases to work on at once")->check(CLI::Range(1, 1024));
+  common
+      .value("-j,--jobs", a.jobs, "N",
+             "Releases to work on at once (4 for each core, from 8 to 32, as memory allows)")
+      ->check(CLI::Range(1, 1024));
   common.value("--helm", a.helm, "PATH", "The helm to run");
   common.value("--cache-dir", a.cache_directory, "DIR",
                "For charts and git mirrors (~/.cache/syncer)");

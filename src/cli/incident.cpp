@@ -84,7 +84,8 @@ ExitCode rollback_command(Invocation& call) {
   const Scene scene = TRY(open_scene(call));
   const auto& [id, options] = *scene.named.begin();
   TRY(prepare_to_write(call));
-  const helm::Helm helm(call.settings.helm, call.settings.cache_directory);
+  const helm::Helm helm(call.settings.helm, call.settings.cache_directory,
+                        call.settings.helm_memory);
   const auto [to, made] = TRY(apply::roll_back(
       scene.sites.at(id.cluster), helm,
       {.id = id,

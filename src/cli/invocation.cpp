@@ -71,13 +71,14 @@ Result<Invocation> invocation_from(const Arguments& arguments) {
   if (a.in_cluster && !a.context.empty()) {
     return fail("--in-cluster and --context each choose the connection", "keep one of them");
   }
-  const auto [workers, most_helms] = plan::choose_workers(a.jobs, read_machine());
+  const auto [workers, most_helms, helm_memory] = plan::choose_workers(a.jobs, read_machine());
   plan::Settings settings{
       .cache_directory =
           real_path(a.cache_directory.empty() ? default_cache_directory() : a.cache_directory),
       .helm = a.helm,
       .workers = workers,
       .most_helms = most_helms,
+      .helm_memory = helm_memory,
       .offline = a.offline,
       .git = {.token = env("SYNCER_GIT_TOKEN"),
               .token_file = a.git_token_file,

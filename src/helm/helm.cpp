@@ -30,7 +30,7 @@ void add(Command& command, const Strings& arguments) {
 }
 
 // syncer has already folded the connection's variables into the kubeconfig that helm gets.
-Environment helm_environment(const std::string& cache_directory) {
+Environment helm_environment(const std::string& cache_directory, std::int64_t memory) {
   Environment variables = child_environment();
   std::erase_if(variables, [](const auto& variable) {
     const std::string& name = variable.first;
@@ -43,6 +43,9 @@ Environment helm_environment(const std::string& cache_directory) {
   variables["NO_COLOR"] = "1";
   // Helm lives briefly, so collecting garbage less often saves much CPU for little memory.
   variables.try_emplace("GOGC", "400");
+  if (memory > 0) {
+    variables.try_emplace("GOMEMLIMIT", std::to_string(memory));
+  }
   return variables;
 }
 
@@ -144,7 +147,7 @@ Result<int> Helm::major_version() const {
     return major;
   }
   const auto exit = run({.arguments = {program_, "version", "--template={{.Version}}"},
-                         .environment = helm_environment(cache_directory_)});
+                         .environment = helm_environment(cache_directory_, memory_)});
   if (!exit) {
     return fail(exit.error().message, "install Helm 3 or 4, or name it with --helm");
   }
@@ -162,7 +165,7 @@ Command Helm::command(const std::string& verb, const manifest::ReleaseId& id, Du
                       const Target* target) const {
   // Helm's timeout holds for each hook, the wait and a rollback; this one only ends a hung helm.
   Command made{.arguments = {program_, verb, "--namespace=" + id.namespace_name},
-               .environment = helm_environment(cache_directory_),
+               .environment = helm_environment(cache_directory_, memory_),
                .timeout = (timeout * 10) + std::chrono::minutes(2)};
   if (target != nullptr) {
     made.leash = target->leash;

@@ -67,7 +67,7 @@ Session::Session(Source source, const Settings& settings, manifest::Selection se
               .repositories = source_.project.repositories,
               .offline = settings.offline},
              sources_of(source_.project)),
-      helm_(settings.helm, settings.cache_directory) {}
+      helm_(settings.helm, settings.cache_directory, settings.helm_memory) {}
 
 values::SecretReader Session::secret_reader(const std::string& cluster) {
   return [this, cluster](const values::SecretRef& ref) {

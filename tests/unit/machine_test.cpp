@@ -2,6 +2,7 @@
 #include <random>
 
 #include "kit/sandbox.hpp"
+#include "syncer/helm/helm.hpp"
 #include "syncer/plan/workers.hpp"
 
 namespace syncer::test {
@@ -11,14 +12,27 @@ constexpr std::int64_t kMiB = 1 << 20;
 
 TEST(Workers, FollowTheCoresAndTheMemoryLimit) {
   const auto choose = [](int jobs, const Machine& machine) {
-    const auto [workers, most_helms] = plan::choose_workers(jobs, machine);
-    return std::pair(workers, most_helms);
+    const plan::Workers chosen = plan::choose_workers(jobs, machine);
+    return std::pair(chosen.workers, chosen.most_helms);
   };
   EXPECT_EQ(choose(0, {.cores = 1}), std::pair(8, 32));
   EXPECT_EQ(choose(0, {.cores = 64}), std::pair(32, 128));
   EXPECT_EQ(choose(0, {.cores = 64, .memory_limit = 1024 * kMiB}), std::pair(5, 7));
   EXPECT_EQ(choose(0, {.cores = 64, .memory_limit = 64 * kMiB}), std::pair(1, 2));
   EXPECT_EQ(choose(20, {.cores = 2, .memory_limit = 512 * kMiB}), std::pair(20, 21));
+}
+
+TEST(Workers, EachHelmIsToldItsShareOfAMemoryLimit) {
+  const Sandbox sandbox;
+  sandbox.write_program("helm", R"(echo "v4.0.0 [$GOMEMLIMIT]")");
+  const auto told = [&](int jobs, const Machine& machine) {
+    const helm::Helm helm(sandbox.path("helm"), sandbox.path("cache"),
+                          plan::choose_workers(jobs, machine).helm_memory);
+    return must(helm.render({.package = {.file_name = "app.tgz"}}, {}, false)).exit.out;
+  };
+  EXPECT_THAT(told(0, {.cores = 2}), HasSubstr("[]"));
+  EXPECT_THAT(told(1, {.memory_limit = 1152 * kMiB}), HasSubstr(std::to_string(256 * kMiB)));
+  EXPECT_THAT(told(20, {.memory_limit = 512 * kMiB}), HasSubstr(std::to_string(128 * kMiB)));
 }
 
 TEST(Workers, TheTightestCgroupCounts) {

@@ -61,8 +61,11 @@ struct Run {
 /// An operation fails only if helm cannot be run; the caller judges its exit.
 class Helm {
  public:
-  Helm(std::string program, std::string cache_directory)
-      : program_(std::move(program)), cache_directory_(std::move(cache_directory)) {}
+  /// Each helm tries to stay within `memory` bytes, unless that is zero.
+  Helm(std::string program, std::string cache_directory, std::int64_t memory)
+      : program_(std::move(program)),
+        cache_directory_(std::move(cache_directory)),
+        memory_(memory) {}
 
   [[nodiscard]] Result<Run> apply(const Input& input, const Change& change,
                                   const Target& target) const;
@@ -92,6 +95,7 @@ class Helm {
 
   std::string program_;
   std::string cache_directory_;
+  std::int64_t memory_;
 };
 
 }  // namespace syncer::helm

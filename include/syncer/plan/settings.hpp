@@ -35,6 +35,7 @@ struct Settings {
   int workers = 4;
   /// With those that earlier commits started.
   int most_helms = 16;
+  std::int64_t helm_memory = 0;
   bool offline = false;
   git::Access git;
   kube::Choice kube;

@@ -7,6 +7,8 @@ namespace syncer::plan {
 struct Workers {
   int workers = 1;
   int most_helms = 1;
+  /// Each helm's share of the memory limit in bytes, or zero if there is no limit.
+  std::int64_t helm_memory = 0;
 };
 
 /// `jobs` is what the operator asked for, or zero.
