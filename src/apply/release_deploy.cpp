@@ -6,6 +6,7 @@
 #include "syncer/chart/contents.hpp"
 #include "syncer/helm/waiting.hpp"
 #include "syncer/plan/diff.hpp"
+#include "syncer/plan/drift.hpp"
 
 // The part of a job that installs, upgrades or adopts.
 namespace syncer::apply {
@@ -103,33 +104,32 @@ Result<> ReleaseJob::clear_abandoned(const plan::Renderer& renderer, const helm:
 }
 
 // Polling loses a second on average, which is worth a render only where such seconds add up.
-bool ReleaseJob::should_watch(const plan::Renderer& renderer, bool is_upgrade) const {
+bool ReleaseJob::should_watch(const plan::Renderer& renderer) const {
   const manifest::Options& options = step_.release->options;
-  if (!in_chain_ || !options.waits()) {
+  if (!in_chain_ || !options.waits() || !history_.empty()) {
     return false;
   }
   const chart::Files& files = renderer.files();
-  // No render shows what `atomic` goes back to, or what `reuseValues` and `lookup` bring in.
-  const bool is_foreseeable = !options.atomic && !options.reuse_values &&
-                              !chart::may_read_cluster(files, step_.desired->values.values);
-  // Watching fails at once on a Deployment that missed its deadline before, and may yet recover.
-  const bool was_healthy = history_.empty() || history_.back().is_deployed();
+  // `atomic` would watch its uninstall too, and a post-renderer would run twice.
+  const bool is_plain = !options.atomic && options.post_renderer.command.empty() &&
+                        !chart::may_read_cluster(files, step_.desired->values.values);
   const auto has_deployment = [](const auto& file) { return file.second.contains("Deployment"); };
-  if (!is_foreseeable || !was_healthy || std::ranges::none_of(files, has_deployment) ||
-      !session_.helm().can_watch() || !helm::may_watch_everything(client())) {
+  if (!is_plain || std::ranges::none_of(files, has_deployment) || !session_.helm().can_watch() ||
+      !helm::may_watch_everything(client())) {
     return false;
   }
-  const auto coming =
-      session_.clusters().resources(step_.id.cluster).and_then([&](const kube::Resources& served) {
-        return renderer.render(
-            {.kube_version = link_->version, .api_versions = kube::capability_names(served)},
-            is_upgrade);
-      });
-  return coming && coming->crds.empty() &&
-         helm::watching_agrees({.objects = coming->objects,
-                                .hooks = coming->hooks,
-                                .timeout = options.timeout,
-                                .is_upgrade = is_upgrade});
+  const auto& served = session_.clusters().resources(step_.id.cluster);
+  const auto coming = renderer.render({.kube_version = link_->version}, /*as_upgrade=*/false);
+  const auto is_new = [&](const auto& entry) {
+    const auto live =
+        plan::path_of(*served, step_.id, entry.second).and_then([&](const std::string& path) {
+          return client().find(path);
+        });
+    return live && live->is_null();
+  };
+  return served && coming && coming->crds.empty() &&
+         helm::watching_agrees(coming->objects, coming->hooks, options.timeout) &&
+         std::ranges::all_of(coming->objects, is_new);
 }
 
 Result<> ReleaseJob::deploy() {
@@ -155,7 +155,7 @@ Result<> ReleaseJob::deploy() {
   state::Marks marks = marks_for(outcome_.revision + 1);
   marks.restart_due = is_upgrade && options.recreate_pods;
   change.labels = state::to_labels(marks);
-  change.watch = should_watch(renderer, is_upgrade);
+  change.watch = should_watch(renderer);
   return take_result(session_.helm().apply(renderer.input(), change, target()));
 }
 

@@ -11,7 +11,7 @@ class ReleaseJob {
  public:
   using Progress = std::function<void(const Outcome&)>;
 
-  /// It is `in_chain` if other work of its plan comes directly before or after it.
+  /// It is `in_chain` if other work waits for it, or one of its dependencies had work.
   ReleaseJob(plan::Session& session, const plan::Step& step, bool in_chain, const Leash& leash,
              Outcome start, Progress progress)
       : session_(session),
@@ -37,7 +37,7 @@ class ReleaseJob {
   /// Which operation comes next. Before an upgrade it also reads the latest record.
   Result<helm::Change> next_change(Json& latest_record);
   Result<> clear_abandoned(const plan::Renderer& renderer, const helm::Change& change);
-  [[nodiscard]] bool should_watch(const plan::Renderer& renderer, bool is_upgrade) const;
+  [[nodiscard]] bool should_watch(const plan::Renderer& renderer) const;
   Result<> restart();
   Result<> correct_drift();
   /// Reads a revision's record, and teaches the mask its values.

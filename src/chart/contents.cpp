@@ -152,7 +152,7 @@ Result<> check_crd_conditions(const Files& files) {
 }
 
 bool may_read_cluster(const Files& files, const Json& values) {
-  return calls(files, values, {"lookup"});
+  return calls(files, values, {"lookup", "APIVersions"});
 }
 
 bool may_read_clock(const Files& files, const Json& values) {

@@ -40,7 +40,7 @@ class WaitingUnderHelm3 : public Waiting {
   WaitingUnderHelm3() : Waiting(3) {}
 };
 
-TEST_F(Waiting, AChainIsWatchedAndAnyOtherReleaseCostsNoRender) {
+TEST_F(Waiting, ANewChainIsWatchedAndAnyOtherReleaseCostsNoRender) {
   release("db", "values: {ready: 1s}");
   release("api", "dependsOn: db");
   release("hasty", "dependsOn: api\nwait: false");
@@ -49,8 +49,9 @@ TEST_F(Waiting, AChainIsWatchedAndAnyOtherReleaseCostsNoRender) {
   EXPECT_THAT(waits(), UnorderedElementsAre("db template", "db --wait=watcher", "api template",
                                             "api --wait=watcher", "alone --wait=legacy"));
   release("db", "values: {tag: 2}");
+  release("api", "dependsOn: db\nvalues: {tag: 2}");
   apply();
-  EXPECT_THAT(waits(), ElementsAre("db --wait=legacy"));
+  EXPECT_THAT(waits(), ElementsAre("db --wait=legacy", "api --wait=legacy"));
 }
 
 TEST_F(Waiting, AWatchedReleaseThatIsNeverReadyStopsItsDependentsAndIsPolledNextTime) {
@@ -67,13 +68,28 @@ TEST_F(Waiting, AWatchedReleaseThatIsNeverReadyStopsItsDependentsAndIsPolledNext
 TEST_F(Waiting, WhatWatchingCouldJudgeDifferentlyIsPolled) {
   workload_chart("job", {{"templates/job.yaml", kJobThatNeverStarts}});
   workload_chart("curious", {{"templates/NOTES.txt", R"({{ lookup "v1" "Secret" "a" "b" }})"}});
+  workload_chart("picky",
+                 {{"templates/NOTES.txt", R"({{ .Capabilities.APIVersions.Has "a/v1" }})"}});
   release("base", "wait: false");
+  release("picky", "chart: ../charts/picky\ndependsOn: base");
+  release("piped", "postRenderer: {command: cat}\ndependsOn: base");
   release("job", "chart: ../charts/job\ndependsOn: base");
   release("curious", "chart: ../charts/curious\ndependsOn: base");
   release("atomic", "atomic: true\ndependsOn: base");
-  apply();
+  apply(0, {"--allow-exec=cat"});
   EXPECT_THAT(waits(), UnorderedElementsAre("job template", "job --wait=legacy",
-                                            "curious --wait=legacy", "atomic --wait=legacy"));
+                                            "curious --wait=legacy", "picky --wait=legacy",
+                                            "piped --wait=legacy", "atomic --wait=legacy"));
+}
+
+TEST_F(Waiting, AnInstallOverObjectsThatAreAlreadyThereIsPolled) {
+  release("db");
+  apply();
+  kubectl({"delete", "secret", "sh.helm.release.v1.db.v1"});
+  release("api", "dependsOn: db\nwait: false");
+  write("../helm.log", "");
+  apply();
+  EXPECT_THAT(waits(), ElementsAre("db template", "db --wait=legacy"));
 }
 
 TEST_F(Waiting, AUserWhoMayNotWatchPolls) {

@@ -15,16 +15,13 @@ std::string deployment_with(const std::string& spec, const std::string& name = "
   return manifest_of("apps/v1", "Deployment", "{" + spec + "}", name);
 }
 
-bool watching_agrees_on(const std::string& manifest, bool is_upgrade = false,
-                        const std::string& hook_events = "") {
+bool watching_agrees_on(const std::string& manifest, const std::string& hook_events = "") {
   kube::Objects hooks;
   if (!hook_events.empty()) {
     hooks[{.kind = "Pod", .name = "hook", .hook_events = hook_events}] = Json::object();
   }
-  return helm::watching_agrees({.objects = must(kube::parse_objects(manifest, "shop")),
-                                .hooks = hooks,
-                                .timeout = std::chrono::minutes(5),
-                                .is_upgrade = is_upgrade});
+  return helm::watching_agrees(must(kube::parse_objects(manifest, "shop")), hooks,
+                               std::chrono::minutes(5));
 }
 
 TEST(Watching, AgreesOnADeploymentThatNeedsEveryPodInTime) {
@@ -33,9 +30,10 @@ TEST(Watching, AgreesOnADeploymentThatNeedsEveryPodInTime) {
       {"replicas: 3", true},
       {"replicas: 4", false},
       {"replicas: 3, strategy: {rollingUpdate: {maxUnavailable: 25%}}", true},
-      {"replicas: 9, strategy: {type: Recreate}", true},
-      {"replicas: 9, strategy: {rollingUpdate: {maxUnavailable: 0}}", true},
-      {"replicas: 9, strategy: {rollingUpdate: {maxUnavailable: 0%}}", true},
+      {"replicas: 4, strategy: {type: Recreate}", true},
+      {"replicas: 5, strategy: {type: Recreate}", false},
+      {"replicas: 4, strategy: {rollingUpdate: {maxUnavailable: 0}}", true},
+      {"replicas: 4, strategy: {rollingUpdate: {maxUnavailable: 0%}}", true},
       {"replicas: 2, strategy: {rollingUpdate: {maxUnavailable: 1}}", false},
       {"replicas: 2, strategy: {rollingUpdate: {maxUnavailable: 50%}}", false},
       {"replicas: 2, strategy: {rollingUpdate: {maxSurge: 0}}", false},
@@ -45,8 +43,6 @@ TEST(Watching, AgreesOnADeploymentThatNeedsEveryPodInTime) {
   for (const auto& [spec, agrees] : cases) {
     EXPECT_EQ(watching_agrees_on(deployment_with(spec)), agrees) << spec;
   }
-  EXPECT_FALSE(watching_agrees_on(deployment_with(""), /*is_upgrade=*/true));
-  EXPECT_TRUE(watching_agrees_on(deployment_with("replicas: 1"), /*is_upgrade=*/true));
 }
 
 TEST(Watching, OneObjectThatItJudgesDifferentlyRulesItOut) {
@@ -59,6 +55,8 @@ TEST(Watching, OneObjectThatItJudgesDifferentlyRulesItOut) {
       {manifest_of("example.com/v1", "ConfigMap"), false},
       {manifest_of("v1", "Pod"), false},
       {manifest_of("batch/v1", "Job"), false},
+      {manifest_of("policy/v1", "PodDisruptionBudget"), false},
+      {deployment_with("replicas: 2", "b") + deployment_with("replicas: 2", "c"), false},
       {manifest_of("apps/v1", "DaemonSet"), false},
       {manifest_of("apps/v1", "StatefulSet"), false},
       {manifest_of("autoscaling/v2", "HorizontalPodAutoscaler"), false},
@@ -68,8 +66,8 @@ TEST(Watching, OneObjectThatItJudgesDifferentlyRulesItOut) {
     EXPECT_EQ(watching_agrees_on(deployment_with("") + more), agrees) << more;
   }
   EXPECT_FALSE(watching_agrees_on(manifest_of("v1", "ConfigMap")));
-  EXPECT_TRUE(watching_agrees_on(deployment_with(""), false, "test"));
-  EXPECT_FALSE(watching_agrees_on(deployment_with(""), false, "pre-install,test"));
+  EXPECT_TRUE(watching_agrees_on(deployment_with(""), "test"));
+  EXPECT_FALSE(watching_agrees_on(deployment_with(""), "pre-install,test"));
 }
 
 }  // namespace

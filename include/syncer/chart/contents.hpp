@@ -15,6 +15,7 @@ namespace syncer::chart {
 /// Fails if that choice of subcharts rests on a file that helm may read and syncer cannot.
 [[nodiscard]] Result<> check_crd_conditions(const Files& files);
 
+/// False if no template asks which objects or kinds the cluster has.
 [[nodiscard]] bool may_read_cluster(const Files& files, const Json& values);
 [[nodiscard]] bool may_read_clock(const Files& files, const Json& values);
 /// False if no template can give different output for the same input.

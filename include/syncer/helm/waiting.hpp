@@ -7,16 +7,11 @@
 /// answers at once, but has its own idea of what is ready. syncer's `wait` means the first.
 namespace syncer::helm {
 
-/// What a release is about to be given.
-struct Awaited {
-  const kube::Objects& objects;
-  const kube::Objects& hooks;
-  Duration timeout{};
-  bool is_upgrade = false;
-};
-
 /// True if there is something to wait for, and watching comes to the same verdict as polling.
-[[nodiscard]] bool watching_agrees(const Awaited& awaited);
+/// It holds only for objects that do not exist yet. Watching fails on a Deployment that missed its
+/// deadline before, and old ReplicaSets slow it down by minutes.
+[[nodiscard]] bool watching_agrees(const kube::Objects& objects, const kube::Objects& hooks,
+                                   Duration timeout);
 
 /// Watching needs permissions that polling does not. False also if the server does not say.
 [[nodiscard]] bool may_watch_everything(const kube::Client& client);
