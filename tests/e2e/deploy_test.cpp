@@ -40,6 +40,7 @@ TEST_P(Deploy, SyncInstallsThenLeavesAloneThenUpgradesOnlyWhatChanged) {
   write("values/web.yaml", "colour: blue");
   commit();
   const Json result = json(sync);
+  EXPECT_THAT(read("../helm.log"), Not(HasSubstr("--dry-run")));
   EXPECT_THAT(helm_events(), ElementsAre("start upgrade web", "end upgrade web"));
   EXPECT_EQ(values_of("web"), from_yaml("colour: blue"));
   EXPECT_THAT(warning_codes_in(result), ElementsAre("lock-behind"));
@@ -128,6 +129,16 @@ TEST_F(Order, ThereAreNoWaves) {
   const Strings events = helm_events();
   EXPECT_LT(position(events, "end install first"), position(events, "start install second"));
   EXPECT_EQ(events.back(), "end install last");
+}
+
+TEST_F(Order, TheLongestChainStartsFirst) {
+  for (const char* name : {"a", "b", "c", "d", "e", "f", "root"}) {
+    release(name);
+  }
+  release("tip", "dependsOn: root");
+  apply(0, {"--jobs=2"});
+  const Strings events = helm_events();
+  EXPECT_LT(position(events, "start install root"), position(events, "start install e"));
 }
 
 TEST_F(Order, AFailureStopsItsDependentsAndNothingElse) {

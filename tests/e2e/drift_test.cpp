@@ -172,11 +172,16 @@ TEST_F(DriftPass, ReadsWholeOnlyWhatChangedSinceTheLastOne) {
   const auto objects_read = [&] {
     output({"sync", "--repo=.", "--drift"});
     Strings names;
+    Strings lists;
     for (const auto& request : server.take_requests()) {
       if (request.method == "GET" && request.path.contains("/namespaces/" + space + "/")) {
         names.push_back(base_name(request.path));
+      } else if (request.query.contains("managed-by") && !request.query.contains("continue=")) {
+        EXPECT_THAT(value_in(request.headers, "accept"), HasSubstr("PartialObjectMetadataList"));
+        lists.push_back(request.path);
       }
     }
+    EXPECT_THAT(lists, UnorderedElementsAre("/api/v1/configmaps", "/apis/apps/v1/daemonsets"));
     return names;
   };
   EXPECT_EQ(objects_read().size(), 7U);

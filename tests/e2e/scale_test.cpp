@@ -1,11 +1,11 @@
-#include "kit/cluster_test.hpp"
+#include "kit/agent_test.hpp"
 #include "syncer/util/parallel.hpp"
 #include "syncer/util/url.hpp"
 
 namespace syncer::test {
 namespace {
 
-class Scale : public ClusterTest {
+class Scale : public AgentTest {
  protected:
   // Installing a thousand releases would take minutes, so one release's record is copied.
   void copy_record(Json secret, const std::string& name, int revision,
@@ -73,6 +73,31 @@ TEST_F(Scale, OverAThousandReleasesArePagedAndRevisionsCompareAsNumbers) {
   must(cluster.demand({.method = "DELETE",
                        .path = kube::core_path(space, "secrets"),
                        .patience = std::chrono::minutes(2)}));
+}
+
+TEST_F(Scale, ACommitThatChangesOneReleaseCostsTheAgentOneListAndOneHelm) {
+  release("kept");
+  release("web");
+  apply();
+  WebServer server([&](const Incoming& request) { return relay(request); });
+  project("clusters: {default: {server: '" + server.url + "', token: unused}}");
+  const std::string first = commit();
+  write("../token", "secret");
+  start({"--interval=1h", "--token-file=../token"});
+  agent->token = "secret";
+  agent->await("synced", first);
+  server.take_requests();
+  write("../helm.log", "");
+
+  release("web", "set: {n: 2}");
+  const std::string second = commit();
+  agent->post("/api/v1/sync");
+  agent->await("synced", second);
+  EXPECT_THAT(helm_events(), ElementsAre("start upgrade web", "end upgrade web"));
+  const auto starts_a_list = [](const Incoming& request) {
+    return request.path == "/api/v1/secrets" && !request.query.contains("continue=");
+  };
+  EXPECT_EQ(std::ranges::count_if(server.take_requests(), starts_a_list), 1);
 }
 
 TEST_F(Scale, HelmCollectsGarbageLessOftenUnlessTheUserChooses) {

@@ -126,14 +126,19 @@ Strings ClusterTest::history_of(const std::string& name) const {
 }
 
 http::Response ClusterTest::relay(const Incoming& request) const {
-  const auto reply = must(cluster.send({.method = request.method,
-                                        .path = request.path + "?" + request.query,
-                                        .body = parse_json(request.body).value_or(Json()),
-                                        .content_type = value_in(request.headers, "content-type"),
-                                        .accept = value_in(request.headers, "accept")}));
+  // Byte for byte, since helm speaks protobuf.
+  const kube::Connection& to = cluster.connection();
+  const auto reply = must(
+      http::send({.method = request.method,
+                  .url = to.server() + request.path + "?" + request.query,
+                  .headers = {{"Accept", value_in(request.headers, "accept")},
+                              {"Content-Type", value_in(request.headers, "content-type")}},
+                  .body = request.body,
+                  .authorization = "Bearer " + text_at(to.user, "token"),
+                  .tls = {.ca = must(read_file(text_at(to.cluster, "certificate-authority")))}}));
   return {.status = reply.status,
-          .headers = {{"Content-Type", "application/json"}},
-          .body = dump(reply.body)};
+          .headers = {{"Content-Type", reply.header("content-type")}},
+          .body = reply.body};
 }
 
 Strings ClusterTest::helm_events() const {
