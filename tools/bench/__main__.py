@@ -24,8 +24,10 @@ from tools.lab.sandbox import ROOT, LabError, Sandbox, run_main, write
 
 _MARKER = ".syncer-bench"
 _CHARTS_HELP = """a folder of chart directories or archives (the example's). NAME.values.yaml there
-holds values for each release of the chart NAME, with RELEASE_NAME standing for the release's name:
-use it to keep objects with fixed names from colliding"""
+holds values for each release of the chart NAME. RELEASE_NAME in it stands for the release's name,
+which keeps objects with fixed names from colliding, and EDITION for a number that each change to
+the release raises, as it does in podAnnotations"""
+_TARGET_SIZES = {"releases": 1000, "jobs": 2, "index_mb": 25}
 
 
 def case_names(text: str) -> list[str]:
@@ -40,15 +42,16 @@ def parse() -> argparse.Namespace:
     add, number = parser.add_argument, at_least(1)
     cases = f"none, or some of {', '.join(CASES)} (all)"
     add("--cases", type=case_names, default=list(CASES), metavar="A,B", help=cases)
-    add("--releases", type=number, default=1000, metavar="N", help="(1000)")
+    add("--releases", type=number, metavar="N", help="(%(default)s)")
     add("--charts", type=Path, default=EXAMPLES, metavar="DIR", help=_CHARTS_HELP)
-    add("--jobs", type=number, default=2, metavar="N", help="workers on each side (2)")
+    add("--jobs", type=number, metavar="N", help="workers on each side (%(default)s)")
     add("--runs", type=number, default=7, metavar="N", help="of each short command (7)")
-    add("--index-mb", type=number, default=25, metavar="N", help="and six times that (25)")
+    add("--index-mb", type=number, metavar="N", help="and six times that (%(default)s)")
     add("--seed-records", action="store_true", help="install each chart once, and copy the rest")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
     add("--keep", type=Path, metavar="DIR", help="work in this new directory; leave the fleet up")
     add("--stop", type=Path, metavar="DIR", help="stop and delete what --keep left")
+    parser.set_defaults(**_TARGET_SIZES)
     return parser.parse_args()
 
 
@@ -61,10 +64,23 @@ def stop(directory: Path) -> None:
     shutil.rmtree(directory)
 
 
+def check_writable(path: Path, flag: str) -> None:
+    """Up front, so that a long run does not end in a lost result."""
+    is_new = not path.exists()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.open("a").close()
+    except OSError as error:
+        raise LabError(f"{flag}: cannot write {error.filename}: {error.strerror}") from error
+    if is_new:
+        path.unlink()
+
+
 def work_directory(keep: Path | None) -> Path:
     if keep and keep.exists() and (keep.is_file() or any(keep.iterdir())):
         raise LabError(f"{keep} is not empty")
     directory = (keep or Path(tempfile.mkdtemp(prefix="syncer-bench."))).resolve()
+    check_writable(directory / _MARKER, "--keep")
     write(directory / _MARKER, "")
     return directory
 
@@ -116,6 +132,8 @@ def run(options: argparse.Namespace, sandbox: Sandbox, lasting: ExitStack) -> in
         f" {bench.jobs} workers on each side; git from a local path",
         **report.machine(sandbox),
     }
+    if any(getattr(options, name) != size for name, size in _TARGET_SIZES.items()):
+        facts["Targets"] = "they are set for the default --releases, --jobs and --index-mb"
     results, errors = run_cases(bench, options.cases)
     if results:
         print(report.markdown(facts, [row for rows in results.values() for row in rows]))
@@ -139,6 +157,8 @@ def main() -> int:
     directory = work_directory(options.keep)
     with ExitStack() as lasting:
         lasting.callback(shutil.rmtree, directory, ignore_errors=True)
+        if options.json:
+            check_writable(options.json, "--json")
         return run(options, Sandbox.create(directory, options.bin), lasting)
 
 

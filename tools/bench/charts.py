@@ -21,7 +21,7 @@ class Chart:
     version: str
     archive: Path
     values: str
-    """What each of its releases needs, with RELEASE_NAME standing for the release's name."""
+    """What each of its releases needs. RELEASE_NAME and EDITION in it are filled in."""
 
 
 def _describe(sandbox: Sandbox, archive: Path, values_folder: Path) -> Chart:

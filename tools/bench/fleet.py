@@ -24,7 +24,7 @@ class Release:
 
     def values(self, edition: int = 0) -> str:
         annotations = {"bench/release": self.model, "bench/edition": str(edition)}
-        own = self.chart.values.replace("RELEASE_NAME", self.model)
+        own = self.chart.values.replace("RELEASE_NAME", self.model).replace("EDITION", str(edition))
         return f"# For {self.name}\npodAnnotations: {json.dumps(annotations)}\n{own}"
 
     def declaration(self, values_prefix: str) -> dict[str, object]:

@@ -1,9 +1,10 @@
 """Large chart indexes, shaped like those of the big public repositories."""
 
 import hashlib
+import re
 from pathlib import Path
 
-_VERSIONS_PER_CHART = 200
+VERSIONS_PER_CHART = 200
 _ENTRY = """\
   - annotations:
       category: Infrastructure
@@ -42,16 +43,32 @@ _ENTRY = """\
 """
 
 
-def write_padded_index(index: str, size: int, path: Path) -> None:
-    """The real entries come last, so that a reader cannot stop early."""
+def _history(name: str, count: int) -> str:
+    # Outside any range that the fleet asks for, since these versions have no archives.
+    versions = ((number, f"9000.{number}.0") for number in range(count, 0, -1))
+    return "".join(
+        _ENTRY.format(
+            name=name,
+            version=version,
+            number=number,
+            digest=hashlib.sha256(f"{name}{version}".encode()).hexdigest(),
+        )
+        for number, version in versions
+    )
+
+
+def write_padded_index(index: str, size: int, path: Path, *, all_in_use: bool) -> None:
+    """The real charts get a history too, and come last, so that a reader cannot stop early."""
     head, key, real = index.partition("entries:\n")
+    chart_key = re.compile(r"^  ([^ -].*):\n", re.MULTILINE)
+    one_version_each = sum(len(_history(name, 1)) for name in chart_key.findall(real))
+    fitting = size // one_version_each
+    versions = fitting if all_in_use else min(fitting, VERSIONS_PER_CHART)
+    real = chart_key.sub(lambda found: found[0] + _history(found[1], versions), real)
     with path.open("w") as file:
         written, count = file.write(head + key) + len(real), 0
         while written < size:
-            chart, number = divmod(count, _VERSIONS_PER_CHART)
-            name, version = f"filler-{chart:04}", f"1.{_VERSIONS_PER_CHART - number}.0"
-            digest = hashlib.sha256(f"{name}{version}".encode()).hexdigest()
-            entry = _ENTRY.format(name=name, version=version, number=number, digest=digest)
-            written += file.write(entry if number else f"  {name}:\n{entry}")
+            name = f"filler-{count:04}"
+            written += file.write(f"  {name}:\n{_history(name, VERSIONS_PER_CHART)}")
             count += 1
         file.write(real)

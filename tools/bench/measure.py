@@ -53,14 +53,14 @@ class MemoryWatch:
         self.total = max(self.total, self.own)
 
     def _watch(self) -> None:
-        started, next_census = time.monotonic(), 0.1
+        started, next_census = time.monotonic(), 0.02
         while True:
             age = time.monotonic() - started
             self.own = max(self.own, procfs.peak_resident(self._pid))
             if age >= next_census:
                 family = [self._pid, *procfs.descendants(self._pid)]
                 self.total = max(self.total, sum(map(procfs.proportional, family)))
-                next_census = age + min(0.25, 0.05 + age / 50)
+                next_census = age + min(0.25, 0.04 + age / 50)
             # Often at first, for short commands; later seldom, to leave them the CPU.
             if self._done.wait(min(0.05, 0.001 + age / 100)):
                 return

@@ -34,5 +34,9 @@ def within(ours: float, peer: float, times: float, of: str = "the time") -> Goal
     return Goal(f"{ratio:.2f}× {of}", f"≤ {times:g}×", ratio <= times, ratio)
 
 
+def compared(ours: float, peer: float) -> Goal:
+    return Goal(f"{ours / peer:.2f}× the time", value=ours / peer)
+
+
 def at_most(amount: float, limit: float, unit: str) -> Goal:
     return Goal(f"{round(amount, 1):g} {unit}", f"≤ {limit:g}", amount <= limit, amount)

@@ -1,9 +1,13 @@
-"""A drift pass that finds nothing, with the cache of an earlier pass."""
+"""A drift pass that finds nothing, with the cache of an earlier pass and without."""
+
+import shutil
 
 from tools.bench.bench import Bench
-from tools.bench.measure import measure
-from tools.bench.row import Row, at_most, faster
+from tools.bench.measure import Usage, measure
+from tools.bench.project import Project
+from tools.bench.row import Goal, Row, at_most, faster
 from tools.lab.cluster import Json
+from tools.lab.sandbox import LabError
 
 _PAGE = 500
 # The Lease, the sync record, suspensions, and what the API server asks itself meanwhile.
@@ -13,6 +17,16 @@ _OVERHEAD = 15
 def _resource(item: Json) -> str:
     group, _, version = item["apiVersion"].rpartition("/")
     return f"{item['kind']}.{version}.{group}"
+
+
+def _expect_an_edit_to_be_undone(project: Project, item: Json) -> None:
+    """A pass that looked at nothing would be quick too."""
+    about, run = item["metadata"], project.sandbox.run
+    which = (_resource(item), about["name"], f"--namespace={about['namespace']}")
+    run("kubectl", "annotate", "--overwrite", *which, "meta.helm.sh/release-name=edited")
+    run(*project.sync("--drift"))
+    if '"edited"' in run("kubectl", "get", *which, "--output=jsonpath={.metadata.annotations}"):
+        raise LabError(f"`sync --drift` overlooked an edit of {' '.join(which)}")
 
 
 def run(bench: Bench) -> list[Row]:
@@ -27,6 +41,16 @@ def run(bench: Bench) -> list[Row]:
     before = site.cluster.reads()
     sandbox.run(*command)
     requests = site.cluster.reads() - before
+    _expect_an_edit_to_be_undone(project, next(item for items in per_chart for item in items))
+
+    def with_empty_cache() -> Usage:
+        cache = sandbox.directory / "empty-cache"
+        shutil.rmtree(cache, ignore_errors=True)
+        return measure(sandbox, project.sync("--drift", cache=cache))
+
+    before = site.cluster.reads()
+    cold = bench.median(with_empty_cache)
+    cold_requests = (site.cluster.reads() - before) // cold.runs
 
     # One list per kind, which is the quickest that kubectl can do.
     selector = "--selector=app.kubernetes.io/managed-by=Helm"
@@ -40,7 +64,10 @@ def run(bench: Bench) -> list[Row]:
         f"A drift pass may read twice each page of {_PAGE} of each kind and of helm's records, and"
         f" make {_OVERHEAD} other reads. The API server counts them."
     )
+    beside, ratio = "`kubectl get` of the same", cold.wall / peer.wall
+    first = Goal(f"{ratio:.2f}× the time, in {cold_requests} reads", value=ratio)
     return [
-        Row(work, ours, faster(ours, peer, 1), "`kubectl get` of the same", peer),
+        Row(work, ours, faster(ours, peer, 1), beside, peer),
         Row(work, ours, at_most(requests, 2 * pages + _OVERHEAD, "reads"), note=note),
+        Row("`sync --drift`, empty cache", cold, first, beside, peer),
     ]

@@ -6,9 +6,10 @@ from contextlib import ExitStack
 from tools.bench.bench import Bench
 from tools.bench.fleet import as_yaml
 from tools.bench.measure import Usage, measure
-from tools.bench.row import Goal, Row, within
+from tools.bench.project import Project
+from tools.bench.row import Row, compared, within
 from tools.lab.cluster import start_control_plane
-from tools.lab.sandbox import WORKLOAD_CHART, write
+from tools.lab.sandbox import WORKLOAD_CHART, LabError, write
 
 # Each letter is a chain, so at most four releases can run at once. Every level has a slow release
 # somewhere, which makes waves take far longer. The times follow no polling period.
@@ -51,41 +52,44 @@ def _critical_path() -> list[str]:
     return max(paths.values(), key=_seconds)
 
 
+def _declare(project: Project, generation: int) -> None:
+    for name, (seconds, needs) in _GRAPH.items():
+        values = {"ready": f"{seconds}s", "generation": generation}
+        fields = {"name": name, "chart": "../chart", "dependsOn": needs, "values": values}
+        write(project.repository.tree / f"releases/{name}.yaml", as_yaml(dict(fields)))
+    project.repository.publish(f"Declare generation {generation} of the graph")
+
+
 def run(bench: Bench) -> list[Row]:
     project = bench.new_project("graph")
     sandbox, tree, path = project.sandbox, project.repository.tree, _critical_path()
+    waits = Usage(wall=_seconds(path))
     shutil.copytree(WORKLOAD_CHART, tree / "chart")
     write(tree / "syncer.yaml", "version: 1\nname: graph\n")
-    for name, (seconds, needs) in _GRAPH.items():
-        values = {"ready": f"{seconds}s"}
-        fields = {"name": name, "chart": "../chart", "dependsOn": needs, "values": values}
-        write(tree / f"releases/{name}.yaml", as_yaml(dict(fields)))
-    project.repository.publish("Declare the graph")
+    sync = [str(sandbox.syncer), "sync", f"--repo={project.repository.remote}", f"--jobs={_CHAINS}"]
 
-    def one_by_one(strategy: str) -> Usage:
-        install = f"helm install --wait={strategy} --create-namespace --namespace={strategy}"
-        steps = [f"{install} {name} project/chart --set=ready={_GRAPH[name][0]}s" for name in path]
-        return measure(sandbox, ["sh", "-c", " && ".join(steps)])
+    def both_sides(work: str, generation: int) -> list[Row]:
+        _declare(project, generation)
+        helm = "helm upgrade --install --wait --create-namespace --namespace=by-hand"
+        steps = [
+            f"{helm} {name} project/chart --set=ready={_GRAPH[name][0]}s,generation={generation}"
+            for name in path
+        ]
+        peer = measure(sandbox, ["sh", "-c", " && ".join(steps)])
+        ours = measure(sandbox, sync)
+        project.expect(sync, none=len(_GRAPH))
+        if min(ours.wall, peer.wall) < waits.wall:
+            raise LabError(f"{work}: one side did not wait for its workloads")
+        note = (
+            f"The graph gets {_CHAINS} workers, as many as can wait at once. Its critical path has"
+            f" {len(path)} releases, which `helm --wait` deploys one after another."
+        )
+        return [
+            Row(work, ours, within(ours.wall, peer.wall, 1.15), "its critical path", peer, note),
+            Row(work, ours, compared(ours.wall, waits.wall), "that path's waits alone", waits),
+        ]
 
     with ExitStack() as cleanup:
         start_control_plane(sandbox, cleanup, node=True)
-        peer, polling = one_by_one("watcher"), one_by_one("legacy")
-        sync = [f"--repo={project.repository.remote}", f"--jobs={_CHAINS}"]
-        ours = measure(sandbox, [sandbox.syncer, "sync", *sync])
-
-    work, ratio = f"A graph of {len(_GRAPH)} releases", ours.wall / _seconds(path)
-    note = (
-        f"The graph gets {_CHAINS} workers, as many as can wait at once. Its critical path has"
-        f" {len(path)} releases, which `helm install --wait` installs one after another."
-    )
-    return [
-        Row(work, ours, within(ours.wall, peer.wall, 1.15), "its critical path", peer, note),
-        Row(work, ours, within(ours.wall, polling.wall, 1.15), "with `--wait=legacy`", polling),
-        Row(
-            work,
-            ours,
-            Goal(f"{ratio:.2f}× the time", value=ratio),
-            "that path's waits alone",
-            Usage(wall=_seconds(path)),
-        ),
-    ]
+        graph = f"a graph of {len(_GRAPH)} releases"
+        return [*both_sides(f"Installing {graph}", 0), *both_sides(f"Upgrading {graph}", 1)]

@@ -31,6 +31,6 @@ def run(bench: Bench) -> list[Row]:
     note = (
         "For the first install, bare helm is handed local archives, while syncer starts with an"
         " empty cache. The aim there is 0.85×. Bare helm keeps its own check of the schema, which"
-        " syncer leaves to the server."
+        " syncer leaves to the server, and runs without syncer's `GOGC=400`."
     )
     return [Row("First install", ours, within(ours.wall, peer.wall, 1), beside, peer, note)]

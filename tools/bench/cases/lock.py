@@ -3,20 +3,21 @@
 import shutil
 
 from tools.bench.bench import Bench
-from tools.bench.index import write_padded_index
+from tools.bench.index import VERSIONS_PER_CHART, write_padded_index
 from tools.bench.measure import Usage, measure
 from tools.bench.row import Row, at_most, faster, within
 from tools.lab.procfs import MIB
 
 
-def _publish(bench: Bench, megabytes: int) -> str:
+def _publish(bench: Bench, megabytes: int, *, all_in_use: bool = False) -> str:
     """Returns the URL of a repository with the fleet's charts, and an index of that size."""
     root = bench.server.root
-    folder = root / f"{megabytes}mb"
+    folder = root / f"{megabytes}mb{'-in-use' if all_in_use else ''}"
     folder.mkdir()
     for chart in bench.server.charts:
         shutil.copy(chart.archive, folder)
-    write_padded_index((root / "index.yaml").read_text(), megabytes * 10**6, folder / "index.yaml")
+    real, size = (root / "index.yaml").read_text(), megabytes * 10**6
+    write_padded_index(real, size, folder / "index.yaml", all_in_use=all_in_use)
     return f"{bench.server.url}/{folder.name}"
 
 
@@ -34,20 +35,29 @@ def _lock(bench: Bench, url: str) -> Usage:
 
 def run(bench: Bench) -> list[Row]:
     small, large = bench.index_megabytes, bench.index_megabytes * 6
-    url, sandbox = _publish(bench, small), bench.sandbox.child("repo-add")
-    add = ["helm", "repo", "add", "--force-update", "bench", url]
-    ours, peer = _lock(bench, url), bench.median(lambda: measure(sandbox, add))
+    sandbox = bench.sandbox.child("repo-add")
+
+    def both_sides(url: str) -> tuple[Usage, Usage]:
+        add = ["helm", "repo", "add", "--force-update", "bench", url]
+        return _lock(bench, url), bench.median(lambda: measure(sandbox, add))
+
+    ours, peer = both_sides(_publish(bench, small))
+    worst, its_peer = both_sides(_publish(bench, small, all_in_use=True))
     larger = _lock(bench, _publish(bench, large))
     work = f"`lock`, {small} MB index"
     return [
         Row(work, ours, faster(ours, peer, 5), "`helm repo add`", peer),
         Row(work, ours, at_most(ours.memory / MIB, 50, "MiB")),
+        Row(f"{work}, all in use", worst, faster(worst, its_peer, 5), "`helm repo add`", its_peer),
+        Row(f"{work}, all in use", worst, at_most(worst.memory / MIB, 50, "MiB")),
         Row(
             f"`lock`, {large} MB index",
             larger,
             within(larger.memory, ours.memory, 1.05, "the memory"),
             f"{small} MB",
             ours,
-            "The indexes are generated. The 5% on the larger one's memory allow for noise.",
+            f"The indexes are generated, with up to {VERSIONS_PER_CHART} versions of each chart."
+            ' In "all in use", the fleet\'s charts fill the whole index. The 5% on the larger'
+            " one's memory allow for noise.",
         ),
     ]

@@ -1,8 +1,10 @@
 """The plan of a pull request."""
 
+import shutil
+
 from tools.bench.bench import Bench
 from tools.bench.cases.sync import HELMFILE_NOTE
-from tools.bench.measure import measure
+from tools.bench.measure import Usage, measure
 from tools.bench.row import Row, faster
 
 
@@ -15,5 +17,13 @@ def run(bench: Bench) -> list[Row]:
     command = project.in_tree("plan", "--base=main")
     project.expect(command, upgrade=1, none=bench.releases - 1)
     ours, peer = bench.median(lambda: measure(project.sandbox, command)), bench.helmfile_template
-    work = "`plan --base`, one release changed"
-    return [Row(work, ours, faster(ours, peer, 150), "`helmfile template`", peer, HELMFILE_NOTE)]
+
+    def with_empty_cache() -> Usage:
+        shutil.rmtree(project.cache)
+        return measure(project.sandbox, command)
+
+    work, cold = "`plan --base`, one release changed", bench.median(with_empty_cache)
+    return [
+        Row(name, usage, faster(usage, peer, 150), "`helmfile template`", peer, HELMFILE_NOTE)
+        for name, usage in ((work, ours), (f"{work}, empty cache", cold))
+    ]

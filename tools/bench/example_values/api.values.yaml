@@ -1,1 +1,2 @@
 database: {host: db, existingSecret: db}
+annotations: {bench/edition: "EDITION"}

@@ -1,1 +1,2 @@
 image: {repository: registry.example.com/service, tag: 1.0.0}
+annotations: {bench/edition: "EDITION"}
