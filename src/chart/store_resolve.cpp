@@ -100,11 +100,15 @@ Result<Pin> Store::resolve_published(const Source& source, const Pin* locked, Po
     pin.digest = digest_of(TRY(repository->download(pin)));
   }
   if (policy.download) {
-    const auto bytes = fetch_published(source, pin, secrets);
-    if (!bytes && bytes.error().cause == Cause::mismatch) {
-      return fail(bytes.error().message, "the repository's index is out of date; have it rebuilt");
-    }
-    TRY(read_metadata(TRY(unpack(TRY(bytes))), display_url(pin.url)));
+    TRY(checked_archives_.get(pin.url + " " + pin.digest, [&]() -> Result<> {
+      const auto bytes = fetch_published(source, pin, secrets);
+      if (!bytes && bytes.error().cause == Cause::mismatch) {
+        return fail(bytes.error().message,
+                    "the repository's index is out of date; have it rebuilt");
+      }
+      TRY(read_metadata(TRY(unpack(TRY(bytes))), display_url(pin.url)));
+      return {};
+    }));
   }
   return pin;
 }
@@ -114,10 +118,12 @@ Result<Pin> Store::resolve_url(const Source& source, const Pin* locked,
   if (locked != nullptr && locked->url == source.url && locked->repository.empty()) {
     return *locked;
   }
-  const std::string bytes = TRY(fetch_url(source.url, "", secrets));
-  Pin pin{.url = source.url, .digest = digest_of(bytes)};
-  describe(pin, TRY(read_metadata(TRY(explain(unpack(bytes), display_url(source.url))), "")));
-  return pin;
+  return pinned_urls_.get(source.url, [&]() -> Result<Pin> {
+    const std::string bytes = TRY(fetch_url(source.url, "", secrets));
+    Pin pin{.url = source.url, .digest = digest_of(bytes)};
+    describe(pin, TRY(read_metadata(TRY(explain(unpack(bytes), display_url(source.url))), "")));
+    return pin;
+  });
 }
 
 Result<Pin> Store::resolve_git(const Source& source, const Pin* locked, Policy policy,

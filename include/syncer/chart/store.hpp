@@ -79,6 +79,8 @@ class Store {
   Memo<std::shared_ptr<Catalog>> catalogs_;
   Memo<Result<Layout>> layouts_;
   Memo<Result<git::Snapshot>> snapshots_;
+  Memo<Result<>> checked_archives_;
+  Memo<Result<Pin>> pinned_urls_;
   Memo<Result<std::string>> downloads_;  ///< Digests; the bytes are in the cache.
 };
 
