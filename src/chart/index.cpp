@@ -63,10 +63,26 @@ class IndexReader {
     } else if (levels_.size() == 4 && versions_ != nullptr) {
       keep(sizeof(Published));
       versions_->emplace_back();
+      borrows_ = false;
     }
   }
 
+  /// An alias of a map or a list. Those are not kept, so it reads as empty.
+  void unknown_value() {
+    borrows_ = true;
+    if (in_entries() && levels_.size() <= 3 && wanted_.contains(levels_[1].key)) {
+      has_lost_version_ = true;
+    }
+    scalar("");
+  }
+
+  [[nodiscard]] bool has_lost_version() const { return has_lost_version_; }
+
   void close() {
+    if (borrows_ && levels_.size() == 4 && in_entries() && versions_ != nullptr &&
+        (versions_->back().version.empty() || versions_->back().url.empty())) {
+      has_lost_version_ = true;
+    }
     levels_.pop_back();
     end_value();
   }
@@ -75,6 +91,7 @@ class IndexReader {
     if (!levels_.empty() && levels_.back().is_map && !levels_.back().has_key) {
       levels_.back().key = text.substr(0, kLongestField);
       levels_.back().has_key = true;
+      borrows_ = borrows_ || text == "<<";
       return;
     }
     if (levels_.size() >= 4 && in_entries() && versions_ != nullptr) {
@@ -131,6 +148,9 @@ class IndexReader {
   Index index_;
   std::vector<Published>* versions_ = nullptr;
   bool saw_entries_ = false;
+  /// The current version has a merge key, or an alias of a map or a list.
+  bool borrows_ = false;
+  bool has_lost_version_ = false;
   std::size_t kept_ = 0;
 };
 
@@ -196,7 +216,8 @@ Result<Index> read_yaml_index(const std::string& path, const std::string& shown_
   const auto read = yaml::read_events(file, shown_name, [&](const yaml::Event& event) {
     file.start_next();
     if (event.type == Type::scalar) {
-      reader.scalar(event.text);
+      const bool is_null = event.plain && (event.text == "null" || event.text == "~");
+      reader.scalar(is_null ? "" : event.text);
       if (!event.anchor.empty()) {
         reader.keep(event.anchor.size() + event.text.size() + sizeof(StringMap::value_type));
         anchors[std::string(event.anchor)] = event.text.substr(0, kLongestField);
@@ -205,11 +226,15 @@ Result<Index> read_yaml_index(const std::string& path, const std::string& shown_
       if (!is_whole) {
         return Result<>(fail("its anchor may have been left out"));
       }
-      reader.scalar(value_in(anchors, std::string(event.text)));
+      const std::string* text = find_in(anchors, std::string(event.text));
+      text == nullptr ? reader.unknown_value() : reader.scalar(*text);
     } else if (event.type == Type::end) {
       reader.close();
     } else {
       reader.open(event.type == Type::map_start);
+    }
+    if (reader.has_lost_version()) {
+      return Result<>(fail("a chart's version or URL comes through a YAML alias or merge key"));
     }
     return reader.is_within_limits()
                ? Result<>()
@@ -222,7 +247,8 @@ Result<Index> read_yaml_index(const std::string& path, const std::string& shown_
   }
   if (!read) {
     return fail(to_string(read.error().where) + ": " + read.error().message,
-                "check that the URL is that of a chart repository");
+                reader.has_lost_version() ? "have the index rebuilt with `helm repo index`"
+                                          : "check that the URL is that of a chart repository");
   }
   return reader.finish(shown_name);
 }

@@ -129,6 +129,26 @@ TEST(Index, OtherChartsAndUnusedFieldsAreNotEvenParsed) {
   EXPECT_THAT(found, ElementsAre("2.0.0,7,a.tgz", "1.0.0,,b.tgz", "0.1.0,,c.tgz"));
 }
 
+TEST(Index, AVersionBehindAnAliasIsAnErrorAndNotOverlooked) {
+  const Sandbox sandbox;
+  const auto read = [&](const std::string& versions) {
+    sandbox.write("index",
+                  "entries:\n  other: &all\n  - &one {version: 2.0.0, urls: &urls [a.tgz]}\n"
+                  "  third: *all\n  api: " +
+                      versions + "\n");
+    return chart::read_index(sandbox.path("index"), "index", {"api"});
+  };
+  for (const char* versions : {"*all", "[*one]", "[{<<: *one}]", "[{version: 1.0.0, urls: *urls}]",
+                               "[{<<: {version: 1.0.0}, urls: [a.tgz]}]"}) {
+    EXPECT_THAT(error_of(read(versions)), AllOf(HasSubstr("index:5:"), HasSubstr("alias")))
+        << versions;
+  }
+  const auto index =
+      must(read("[{version: 1.0.0, urls: [b.tgz], sources: *urls, appVersion: null}, {}]"));
+  EXPECT_EQ(index.wanted.at("api").front().url, "b.tgz");
+  EXPECT_EQ(index.wanted.at("api").front().app_version, "");
+}
+
 TEST(Contents, CrdsOfADisabledSubchartAreLeftOut) {
   const chart::Files files = {
       {"Chart.yaml", "dependencies: [{name: sub, alias: db, condition: db.enabled}]"},
