@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "syncer/chart/index.hpp"
+#include "syncer/util/parallel.hpp"
+#include "syncer/util/strings.hpp"
 #include "web.hpp"
 
 namespace syncer::chart {
@@ -12,11 +14,20 @@ class Catalog {
  public:
   virtual ~Catalog() = default;
 
-  /// The best published version for a source.
-  [[nodiscard]] virtual Result<Published> choose(const Source& source) = 0;
+  /// The best published version for a source. Releases that ask alike share one answer.
+  [[nodiscard]] Result<Published> choose(const Source& source) {
+    return chosen_.get(
+        join({source.name, source.constraint, source.ref, source.devel ? "devel" : ""}, "\n"),
+        [&] { return best_for(source); });
+  }
   /// The bytes that are published now under a pin's version.
   [[nodiscard]] virtual Result<std::string> download(const Pin& pin) = 0;
   [[nodiscard]] virtual Result<std::string> provenance(const Pin& pin) = 0;
+
+ private:
+  [[nodiscard]] virtual Result<Published> best_for(const Source& source) = 0;
+
+  Memo<Result<Published>> chosen_;
 };
 
 /// `expected` names the charts that will be asked for, so one pass over the index serves them all.

@@ -5,7 +5,6 @@
 #include "syncer/chart/constraint.hpp"
 #include "syncer/util/files.hpp"
 #include "syncer/util/json.hpp"
-#include "syncer/util/parallel.hpp"
 #include "syncer/util/url.hpp"
 
 namespace syncer::chart {
@@ -16,16 +15,7 @@ class HttpRepository final : public Catalog {
   HttpRepository(Web web, Login login, std::set<std::string> expected)
       : web_(std::move(web)), login_(std::move(login)), wanted_(std::move(expected)) {}
 
-  Result<Published> choose(const Source& source) override {
-    return chosen_.get(join({source.name, source.constraint, source.devel ? "devel" : ""}, "\n"),
-                       [&] { return best_for(source); });
-  }
-
-  Result<std::string> download(const Pin& pin) override { return get(pin, ""); }
-  Result<std::string> provenance(const Pin& pin) override { return get(pin, ".prov"); }
-
- private:
-  Result<Published> best_for(const Source& source) {
+  Result<Published> best_for(const Source& source) override {
     const auto published = TRY(versions_of(source.name));
     Strings versions;
     for (const auto& entry : published) {
@@ -38,6 +28,10 @@ class HttpRepository final : public Catalog {
     return best;
   }
 
+  Result<std::string> download(const Pin& pin) override { return get(pin, ""); }
+  Result<std::string> provenance(const Pin& pin) override { return get(pin, ".prov"); }
+
+ private:
   // A relative link starts from the repository as a directory, and inherits its query.
   [[nodiscard]] Result<std::string> absolute(const std::string& link) const {
     if (link.contains("://")) {
@@ -111,7 +105,6 @@ class HttpRepository final : public Catalog {
   std::optional<Result<std::string>> file_;
   std::optional<Result<Index>> index_;
   bool fetched_again_ = false;
-  Memo<Result<Published>> chosen_;
 };
 
 }  // namespace

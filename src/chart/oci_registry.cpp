@@ -45,7 +45,7 @@ class OciRegistry final : public Catalog {
   OciRegistry(Web web, Login login)
       : web_(std::move(web)), url_(login.repository.url), session_(std::move(login)) {}
 
-  Result<Published> choose(const Source& source) override {
+  Result<Published> best_for(const Source& source) override {
     for (const auto& reference : TRY(references_for(source))) {
       const Json manifest = TRY(manifest_of(source.name, reference));
       const std::string digest = chart_digest(manifest);
