@@ -1,10 +1,12 @@
 """What the cases share. Each part is made when a case first asks for it."""
 
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from tools.bench import seed
 from tools.bench.charts import ChartServer
@@ -90,6 +92,16 @@ class Bench:
         """A sync with nothing to do, as a new process with a warm cache."""
         project.expect(project.sync(), none=len(project.fleet))
         return median(lambda: measure(project.sandbox, project.sync()), runs or self.runs)
+
+    def with_empty_cache(self, project: Project, command: Callable[[Path], list[str]]) -> Usage:
+        """`command` is given the cache to use, so that the project's own stays warm."""
+        cache = project.sandbox.directory / "empty-cache"
+
+        def once() -> Usage:
+            shutil.rmtree(cache, ignore_errors=True)
+            return measure(project.sandbox, command(cache))
+
+        return self.median(once)
 
     @cached_property
     def helmfile_template(self) -> Usage:

@@ -1,6 +1,6 @@
 """One line of the results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tools.bench.measure import Usage
 
@@ -29,13 +29,14 @@ def faster(ours: Usage, peer: Usage, times: float) -> Goal:
     return Goal(f"{ratio:.1f}× faster", f"≥ {times:g}×", ratio >= times, ratio)
 
 
-def within(ours: float, peer: float, times: float, of: str = "the time") -> Goal:
+def compared(ours: float, peer: float, of: str = "the time") -> Goal:
     ratio = ours / peer
-    return Goal(f"{ratio:.2f}× {of}", f"≤ {times:g}×", ratio <= times, ratio)
+    return Goal(f"{ratio:.2f}× {of}", value=ratio)
 
 
-def compared(ours: float, peer: float) -> Goal:
-    return Goal(f"{ours / peer:.2f}× the time", value=ours / peer)
+def within(ours: float, peer: float, times: float, of: str = "the time") -> Goal:
+    goal = compared(ours, peer, of)
+    return replace(goal, target=f"≤ {times:g}×", met=goal.value <= times)
 
 
 def at_most(amount: float, limit: float, unit: str) -> Goal:

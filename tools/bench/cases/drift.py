@@ -1,11 +1,9 @@
 """A drift pass that finds nothing, with the cache of an earlier pass and without."""
 
-import shutil
-
 from tools.bench.bench import Bench
-from tools.bench.measure import Usage, measure
+from tools.bench.measure import measure
 from tools.bench.project import Project
-from tools.bench.row import Goal, Row, at_most, faster
+from tools.bench.row import Row, at_most, compared, faster
 from tools.lab.cluster import Json
 from tools.lab.sandbox import LabError
 
@@ -43,13 +41,8 @@ def run(bench: Bench) -> list[Row]:
     requests = site.cluster.reads() - before
     _expect_an_edit_to_be_undone(project, next(item for items in per_chart for item in items))
 
-    def with_empty_cache() -> Usage:
-        cache = sandbox.directory / "empty-cache"
-        shutil.rmtree(cache, ignore_errors=True)
-        return measure(sandbox, project.sync("--drift", cache=cache))
-
     before = site.cluster.reads()
-    cold = bench.median(with_empty_cache)
+    cold = bench.with_empty_cache(project, lambda cache: project.sync("--drift", cache=cache))
     cold_requests = (site.cluster.reads() - before) // cold.runs
 
     # One list per kind, which is the quickest that kubectl can do.
@@ -64,8 +57,8 @@ def run(bench: Bench) -> list[Row]:
         f"A drift pass may read twice each page of {_PAGE} of each kind and of helm's records, and"
         f" make {_OVERHEAD} other reads. The API server counts them."
     )
-    beside, ratio = "`kubectl get` of the same", cold.wall / peer.wall
-    first = Goal(f"{ratio:.2f}× the time, in {cold_requests} reads", value=ratio)
+    beside = "`kubectl get` of the same"
+    first = compared(cold.wall, peer.wall, f"the time, in {cold_requests} reads")
     return [
         Row(work, ours, faster(ours, peer, 1), beside, peer),
         Row(work, ours, at_most(requests, 2 * pages + _OVERHEAD, "reads"), note=note),

@@ -5,7 +5,7 @@ import shutil
 from urllib.parse import urlencode
 
 from tools.bench.bench import Bench, Site
-from tools.bench.measure import Usage, measure
+from tools.bench.measure import measure
 from tools.bench.row import Row, at_most, faster, within
 from tools.lab.sandbox import LabError, write
 
@@ -48,13 +48,7 @@ def against_bare_list(bench: Bench) -> list[Row]:
 
 def with_empty_cache(bench: Bench) -> list[Row]:
     project = bench.site.project
-    cache = project.sandbox.directory / "empty-cache"
-
-    def once() -> Usage:
-        shutil.rmtree(cache, ignore_errors=True)
-        return measure(project.sandbox, project.sync(cache=cache))
-
     before = bench.server.requests()
-    ours = bench.median(once)
+    ours = bench.with_empty_cache(project, lambda cache: project.sync(cache=cache))
     goal = at_most(bench.server.requests() - before, 0, "chart and index requests")
     return [Row(f"{_WORK}, empty cache", ours, goal)]
