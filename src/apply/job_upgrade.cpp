@@ -12,7 +12,7 @@ Result<> UpgradeJob::deploy(const session::Renderer& chart, helm::Change change,
                             const Json& baseline) {
   const plan::Step& step = context_.step;
   if (baseline.is_null() || !review::may_need_only_labels(step, chart) ||
-      !review::is_already_deployed(*step.desired, context_.history().back(), baseline, chart,
+      !review::is_already_deployed(step, context_.history().back(), baseline, chart,
                                    context_.tools.cluster)) {
     return run_helm(chart, std::move(change), baseline);
   }

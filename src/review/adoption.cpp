@@ -37,16 +37,20 @@ void drop_what_does_not_count(kube::Objects& objects) {
 }  // namespace
 
 bool may_need_only_labels(const plan::Step& step, const session::Renderer& chart) {
+  if (step.reason != plan::Reason::inputs_changed) {
+    return step.reason == plan::Reason::adopted;
+  }
   const chart::Source::Kind kind = step.release->chart.kind;
-  return step.reason == plan::Reason::adopted ||
-         (step.reason == plan::Reason::inputs_changed &&
-          (kind == chart::Source::Kind::local || kind == chart::Source::Kind::git) &&
-          chart::was_once_read_otherwise(chart.files()));
+  // The syncer that read such charts otherwise wrote no cause.
+  return (kind == chart::Source::Kind::local || kind == chart::Source::Kind::git) &&
+         step.installed && state::read_labels(step.installed->latest).cause.empty() &&
+         chart::was_once_read_otherwise(chart.files());
 }
 
-bool is_already_deployed(const plan::Desired& desired, const helm::Revision& latest,
-                         const Json& record, const session::Renderer& chart,
-                         const session::ConnectedCluster& cluster) {
+bool is_already_deployed(const plan::Step& step, const helm::Revision& latest, const Json& record,
+                         const session::Renderer& chart, const session::ConnectedCluster& cluster) {
+  const plan::Desired& desired = *step.desired;
+  const bool is_adopted = step.reason == plan::Reason::adopted;
   const state::RevisionLabels labels = state::read_labels(latest);
   if (!latest.is_deployed()) {
     return false;
@@ -54,27 +58,35 @@ bool is_already_deployed(const plan::Desired& desired, const helm::Revision& lat
   if (labels.fingerprint == desired.fingerprint && labels.revision == latest.number) {
     return true;
   }
-  const auto stored = diff::from_record(record);
-  if (!stored || stored->values != desired.values.values ||
-      stored->chart.name != desired.pin.name || stored->chart.version != desired.pin.version) {
-    return false;
-  }
   const auto has_file = [&](const auto& file) {
     const std::string* now = find_in(chart.files(), file.first);
+    const bool may_be_ignored_now = !is_adopted && !file.first.starts_with("templates/");
     return file.first == "values.yaml" ||
-           (now == nullptr ? !file.first.starts_with("templates/") : *now == file.second);
+           (now == nullptr ? may_be_ignored_now : *now == file.second);
   };
-  const auto dry_run = [&] { return chart.dry_run({.verb = helm::Verb::upgrade}, cluster); };
-  const auto wanted = dry_run();
-  if (!wanted || !std::ranges::all_of(helm::chart_files(record), has_file)) {
+  const auto stored = diff::from_record(record);
+  if (!stored || stored->values != desired.values.values ||
+      stored->chart.name != desired.pin.name || stored->chart.version != desired.pin.version ||
+      !std::ranges::all_of(helm::chart_files(record), has_file)) {
     return false;
   }
+  const auto dry_run = [&] { return chart.dry_run({.verb = helm::Verb::upgrade}, cluster); };
+  const auto wanted = dry_run();
+  if (!wanted) {
+    return false;
+  }
+  // A record holds no subcharts, so a commit that changes one's hook shows in the hook alone.
+  const auto compared = [&](const diff::Rendering& rendering) {
+    kube::Objects objects = is_adopted ? kube::Objects{} : rendering.hooks;
+    objects.insert(rendering.objects.begin(), rendering.objects.end());
+    return objects;
+  };
+  kube::Objects before = compared(*stored);
+  kube::Objects after = compared(*wanted);
   // Whatever differs on every render is no reason for a revision.
-  kube::Objects before = stored->objects;
-  kube::Objects after = wanted->objects;
   if (before != after) {
     if (const auto again = chart.second_render(dry_run)) {
-      diff::settle_unstable(before, after, again->objects, diff::Mask::strict());
+      diff::settle_unstable(before, after, compared(*again), diff::Mask::strict());
     }
   }
   drop_what_does_not_count(before);

@@ -218,11 +218,11 @@ class Reviewer {
     observe::compare_with_live_crds(connected.client, sides.before.crds, sides.after.crds);
     sides.needs_only_labels =
         is_upgrade && may_need_only_labels(step, renderer) &&
-        is_already_deployed(*step.desired, step.installed->latest, record, renderer, connected);
+        is_already_deployed(step, step.installed->latest, record, renderer, connected);
     const manifest::Options& options = step.release->options;
-    // An install is server-side in the same versions of helm that can watch.
+
     const bool is_server_side =
-        is_upgrade ? helm::is_server_side(record) : session_.helm().can_watch();
+        is_upgrade ? helm::is_server_side(record) : session_.helm().installs_server_side();
     if (is_server_side && !sides.needs_only_labels && !options.force && options.validate_openapi) {
       const bool kinds_stay =
           !may_change_crds(sides, options) && kinds_of_dependencies(index).empty();

@@ -2,7 +2,7 @@
 
 import shutil
 
-from kit import Case, helm_program
+from kit import Case, helm_program, template
 from objects import hook_job, make
 
 
@@ -147,3 +147,40 @@ class OddHelms(Case):
         self.use_helm(3)
         self.release("app", atomic=True, word="two")
         self.expect(self.plan().step("app"), action="upgrade")
+
+
+class OnlyLabelled(Case):
+    """A release gets labels in place of a revision only if nothing of it has changed."""
+
+    def declare_umbrella(self, image: str) -> None:
+        self.release("shop")
+        subchart = "charts/shop/charts/folder"
+        self.put(f"{subchart}/Chart.yaml", {"apiVersion": "v2", "name": "db", "version": "1.0.0"})
+        hook = hook_job("schema", "pre-install,pre-upgrade", image=image)
+        self.put(f"{subchart}/templates/hook.yaml", template(hook))
+
+    def test_a_changed_hook_in_a_renamed_subchart_is_run(self):
+        self.declare_umbrella("job:1")
+        self.sync()
+        # As the first release of syncer labelled its revisions.
+        self.kubectl("label", "secret", "sh.helm.release.v1.shop.v1", "syncer/origin-")
+        self.declare_umbrella("job:2")
+        self.sync()
+        pod = self.live("jobs", "schema")["spec"]["template"]["spec"]
+        self.assertEqual(pod["containers"][0]["image"], "job:2")
+
+    def test_another_fingerprint_for_the_same_umbrella_makes_no_revision(self):
+        self.declare_umbrella("job:1")
+        self.sync()
+        older = ("syncer/origin-", "syncer/fingerprint=other", "--overwrite")
+        self.kubectl("label", "secret", "sh.helm.release.v1.shop.v1", *older)
+        self.expect(self.sync().step("shop"), reason="inputs-changed", result="ok")
+        self.assertEqual(self.revisions("shop"), ["deployed"])
+
+    def test_an_adopted_chart_that_has_lost_a_file_is_upgraded(self):
+        self.release("shop")
+        self.put("charts/shop/files/notes.txt", "text")
+        self.helm("install", "shop", "charts/shop", "--create-namespace", "--set-string=word=one")
+        self.release("shop", adopt=True)
+        self.expect(self.sync().step("shop"), reason="adopted", result="ok")
+        self.assertEqual(self.revisions("shop"), ["superseded", "deployed"])

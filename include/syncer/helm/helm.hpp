@@ -108,10 +108,12 @@ class Helm {
   [[nodiscard]] Result<Run> test(const manifest::ReleaseId& id, Duration timeout,
                                  const Target& target) const;
 
-  [[nodiscard]] bool can_watch() const { return major_version().value_or(0) >= 4; }
+  [[nodiscard]] bool can_watch() const { return is_helm4(); }
+  [[nodiscard]] bool installs_server_side() const { return is_helm4(); }
 
  private:
   [[nodiscard]] Result<int> major_version() const;
+  [[nodiscard]] bool is_helm4() const { return major_version().value_or(0) >= 4; }
   [[nodiscard]] Command command(const std::string& verb, const manifest::ReleaseId& id,
                                 Duration timeout) const;
   [[nodiscard]] Command command(const std::string& verb, const manifest::ReleaseId& id,

@@ -6,7 +6,7 @@ namespace syncer::review {
 
 /// True if the latest revision already is what git declares, so that labelling it is enough.
 /// `record` is that revision's. It may run helm, as a dry run.
-[[nodiscard]] bool is_already_deployed(const plan::Desired& desired, const helm::Revision& latest,
+[[nodiscard]] bool is_already_deployed(const plan::Step& step, const helm::Revision& latest,
                                        const Json& record, const session::Renderer& chart,
                                        const session::ConnectedCluster& cluster);
 
