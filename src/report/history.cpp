@@ -168,15 +168,15 @@ std::string history_text(const rollout::History& history, const Revisions& revis
       parts.push_back(rollout_text(rollout, *shown, style, now));
     }
   }
-  if (history.dropped > 0) {
+  if (history.dropped() > 0) {
     parts.push_back("Dropped to save room: " +
-                    count_of(static_cast<std::size_t>(history.dropped), "older rollout") + ".\n");
+                    count_of(static_cast<std::size_t>(history.dropped()), "older rollout") + ".\n");
   }
   return parts.empty() ? "There are no rollouts yet.\n" : join(parts, "\n");
 }
 
 Json history_json(const rollout::History& history, const Revisions& revisions, rollout::Time now) {
-  Json json = {{"version", 1}, {"rollouts", Json::array()}, {"droppedRollouts", history.dropped}};
+  Json json = {{"version", 1}, {"rollouts", Json::array()}, {"droppedRollouts", history.dropped()}};
   for (const auto& rollout : history.rollouts) {
     if (const auto shown = narrowed(rollout, revisions)) {
       json["rollouts"].push_back(rollout_json(*shown, Words::with_helms, now));

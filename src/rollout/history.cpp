@@ -51,9 +51,7 @@ Rollout* History::find(const std::string& id) {
 }
 
 History History::part_on(const std::string& cluster) const {
-  History part{.dropped = dropped,
-               .standing = standing,
-               .clusters = {{cluster, value_in(clusters, cluster)}}};
+  History part{.standing = standing, .clusters = {{cluster, value_in(clusters, cluster)}}};
   for (const auto& rollout : rollouts) {
     if (rollout.clusters.contains(cluster)) {
       keep_clusters(part.rollouts.emplace_back(rollout),
@@ -73,7 +71,6 @@ void History::forget(const std::string& cluster) {
 }
 
 void History::merge(History part) {
-  dropped = std::max(dropped, part.dropped);
   if (part.standing.since > standing.since) {
     standing = std::move(part.standing);
   }
@@ -117,8 +114,10 @@ void History::trim() {
     for (auto at = rollouts.end(); place-- > kAlwaysKept && rollouts.size() > kMostRollouts;) {
       --at;
       if (only_routine ? is_routine(*at) : at->is_over()) {
+        for (const auto& cluster : at->clusters) {
+          ++clusters[cluster].dropped;
+        }
         at = rollouts.erase(at);
-        ++dropped;
       }
     }
   }
@@ -139,6 +138,14 @@ void History::omit_changes_beyond(std::size_t most, bool even_open) {
       omit(rollout, [](const Change&) { return true; });
     }
   }
+}
+
+std::int64_t History::dropped() const {
+  std::int64_t most = 0;
+  for (const auto& notes : clusters | std::views::values) {
+    most = std::max(most, notes.dropped);
+  }
+  return most;
 }
 
 std::size_t History::change_count() const {

@@ -168,7 +168,7 @@ plan::Drift drift_from(const Json& json) {
 Json to_stored_json(const History& part, const std::string& cluster) {
   const ClusterNotes notes = value_in(part.clusters, cluster);
   Json json = without_empty({{"version", 1},
-                             {"dropped", part.dropped},
+                             {"dropped", notes.dropped},
                              {"standing", stored_standing(part.standing)},
                              {"commit", notes.commit},
                              {"imported", notes.imported}});
@@ -189,10 +189,10 @@ Result<History> history_from_json(const Json& json, const std::string& cluster) 
   if (!at(json, "rollouts").is_array()) {
     return fail("it is damaged", "delete it; that changes no release, and the history starts anew");
   }
-  History part{.dropped = number_at(json, "dropped"),
-               .standing = standing_from(at(json, "standing"))};
+  History part{.standing = standing_from(at(json, "standing"))};
   ClusterNotes& notes = part.clusters[cluster] = {.commit = text_at(json, "commit"),
-                                                  .imported = number_at(json, "imported")};
+                                                  .imported = number_at(json, "imported"),
+                                                  .dropped = number_at(json, "dropped")};
   for (const auto& [key, drift] : map_at(json, "drift")) {
     notes.drift[manifest::ReleaseKey::parse(key)] = drift_from(drift);
   }

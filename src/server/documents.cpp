@@ -142,7 +142,7 @@ Json history_document(const rollout::History& history, report::Words words, roll
     }
     syncs.push_back(std::move(entry));
   }
-  return {{"version", 1}, {"droppedRollouts", history.dropped}, {"syncs", std::move(syncs)}};
+  return {{"version", 1}, {"droppedRollouts", history.dropped()}, {"syncs", std::move(syncs)}};
 }
 
 }  // namespace syncer::server

@@ -61,6 +61,22 @@ class LargeHistory : public testing::Test {
   std::int64_t serial_ = 0;
 };
 
+TEST_F(LargeHistory, WhatWasDroppedButNeverWrittenIsCountedOnce) {
+  for (int i = 0; i < 105; ++i) {
+    add(1);
+  }
+  const rollout::History written = stored();
+  add(1);
+  add(1);
+  ASSERT_EQ(history.dropped(), 7);
+
+  // A new term of the Lease starts from what the cluster has.
+  history.forget("c");
+  history.merge(written);
+  add(1);
+  EXPECT_EQ(stored().dropped(), 6);
+}
+
 TEST_F(LargeHistory, KeepsAllOfTheNewestRolloutOfTenThousandAndSaysWhatItDropped) {
   add(10'000);
   add(10'000);
@@ -105,7 +121,7 @@ TEST_F(LargeHistory, DropsCommitsThatChangedNothingFirstAndNoRolloutThatIsOpen) 
   EXPECT_EQ(history.find(real), nullptr);
   EXPECT_NE(history.find(open), nullptr);
   EXPECT_EQ(history.rollouts.size(), 100U);
-  EXPECT_EQ(stored().dropped, 202);
+  EXPECT_EQ(stored().dropped(), 202);
 }
 
 TEST_F(LargeHistory, DropsCorrectedDriftBeforeACommit) {

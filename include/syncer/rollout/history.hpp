@@ -13,13 +13,14 @@ struct ClusterNotes {
   std::map<manifest::ReleaseKey, plan::Drift> drift;
   /// The serial number of the newest sync that was taken over from the sync record.
   std::int64_t imported = 0;
+  /// How many of its rollouts were dropped.
+  std::int64_t dropped = 0;
 };
 
 /// A project's recent rollouts. Each cluster stores the part that is about it.
 struct History {
   std::list<Rollout> rollouts;  ///< Newest first.
-  /// How many older ones were dropped.
-  std::int64_t dropped = 0;
+
   Standing standing;
   std::map<std::string, ClusterNotes> clusters;
 
@@ -34,6 +35,8 @@ struct History {
   /// Leaves only a count of all but `most` changes. Those that are over go first, oldest first.
   void omit_changes_beyond(std::size_t most, bool even_open);
   [[nodiscard]] std::size_t change_count() const;
+  /// How many older rollouts are gone, on the cluster that has lost the most.
+  [[nodiscard]] std::int64_t dropped() const;
 };
 
 /// A change, and the rollout that it belongs to. Both point into a history.
