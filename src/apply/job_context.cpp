@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "syncer/helm/record_edits.hpp"
+#include "syncer/observe/drift.hpp"
 
 namespace syncer::apply {
 
@@ -69,6 +70,14 @@ Result<Json> JobContext::read_record(const helm::Revision& revision) {
   Json record = TRY(helm::read_record(tools.client, revision));
   mask.learn_record(record, revision, step.desired);
   return record;
+}
+
+bool JobContext::is_absent(const Json& object, const kube::Resources& served) const {
+  const auto live =
+      observe::path_of(served, step.id, object).and_then([&](const std::string& path) {
+        return tools.client.find(path);
+      });
+  return live && live->is_null();
 }
 
 state::RevisionLabels JobContext::labels_for(int revision) const {

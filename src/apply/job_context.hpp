@@ -45,6 +45,8 @@ class JobContext {
 
   /// Oldest first.
   [[nodiscard]] const std::vector<helm::Revision>& history() const { return history_; }
+  /// False also if the cluster cannot tell.
+  [[nodiscard]] bool is_absent(const Json& object, const kube::Resources& served) const;
   /// The labels that say that a revision has the step's inputs.
   [[nodiscard]] state::RevisionLabels labels_for(int revision) const;
   [[nodiscard]] helm::Target target() const {

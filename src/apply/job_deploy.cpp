@@ -111,7 +111,7 @@ Result<bool> DeployJob::remove_obstacle(const session::Renderer& chart, Cause ca
 }
 
 // It goes before helm, so that being killed in between loses track of nothing.
-Result<> DeployJob::clear_abandoned(const session::Renderer& chart, const helm::Change& change) {
+Result<> DeployJob::clear_abandoned(const helm::Change& change, const DryRun& dry_run) {
   const kube::Writer& client = context_.tools.client;
   const auto& history = context_.history();
   const helm::Recovery next = recovery();
@@ -122,7 +122,7 @@ Result<> DeployJob::clear_abandoned(const session::Renderer& chart, const helm::
   if (next.abandoned.empty()) {
     return {};
   }
-  const auto coming = TRY(context_.take_render(chart.dry_run(change, context_.tools.cluster)));
+  const auto coming = TRY(context_.take_render(dry_run()));
   TRY(clear_leftovers(client, context_.step.id, next, coming.objects, context_.mask));
 
   // An install does not trim the history, and a failing one is tried for ever.
@@ -139,7 +139,7 @@ Result<> DeployJob::clear_abandoned(const session::Renderer& chart, const helm::
 // Undoing deletes the objects that the revision added, also those that it found and took over, and
 // undoing an install deletes the whole history.
 bool DeployJob::may_undo(const session::Renderer& chart, const helm::Change& change,
-                         const Json& baseline) const {
+                         const Json& baseline, const DryRun& dry_run) const {
   const bool is_upgrade = change.verb == helm::Verb::upgrade;
   if (change.verb == helm::Verb::reinstall) {
     return false;
@@ -148,31 +148,30 @@ bool DeployJob::may_undo(const session::Renderer& chart, const helm::Change& cha
       !chart::may_hold_data(chart.files(), context_.step.desired->values.values)) {
     return true;
   }
-  const auto coming = chart.dry_run(change, context_.tools.cluster);
+  const auto& coming = dry_run();
+  // Asked anew, since the chart's CRDs have just been created.
   const auto served = kube::discover(context_.tools.client);
   const kube::Objects present =
       is_upgrade ? helm::objects_of(baseline).value_or(kube::Objects{}) : kube::Objects{};
   const auto is_safe_to_delete = [&](const auto& entry) {
     const auto& [key, object] = entry;
-    if (present.contains(key) ||
-        (is_upgrade && (!diff::is_data(key) || kube::has_keep_policy(object)))) {
-      return true;
-    }
-    const auto live =
-        observe::path_of(*served, context_.step.id, object).and_then([&](const std::string& path) {
-          return context_.tools.client.find(path);
-        });
-    return live && live->is_null();
+    return present.contains(key) ||
+           (is_upgrade && (!diff::is_data(key) || kube::has_keep_policy(object))) ||
+           context_.is_absent(object, *served);
   };
   return coming && served && std::ranges::all_of(coming->objects, is_safe_to_delete);
 }
 
 Result<> DeployJob::run_helm(const session::Renderer& chart, helm::Change change,
                              const Json& baseline) {
-  TRY(clear_abandoned(chart, change));
+  Memo<Result<diff::Rendering>> rendered;
+  const DryRun dry_run = [&]() -> const auto& {
+    return rendered.get("", [&] { return chart.dry_run(change, context_.tools.cluster); });
+  };
+  TRY(clear_abandoned(change, dry_run));
   const manifest::Options& options = context_.step.release->options;
   const bool is_upgrade = change.verb == helm::Verb::upgrade;
-  change.undoes_failure = options.atomic && may_undo(chart, change, baseline);
+  change.undoes_failure = options.atomic && may_undo(chart, change, baseline, dry_run);
 
   state::RevisionLabels labels = context_.labels_for(context_.outcome.revision + 1);
   labels.restart_due = is_upgrade && options.recreate_pods;

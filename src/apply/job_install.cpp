@@ -3,7 +3,6 @@
 #include "jobs.hpp"
 #include "syncer/chart/contents.hpp"
 #include "syncer/helm/waiting.hpp"
-#include "syncer/observe/drift.hpp"
 
 namespace syncer::apply {
 
@@ -32,13 +31,7 @@ bool InstallJob::should_watch(const session::Renderer& chart) const {
   }
   const auto& served = tools.served_kinds();
   const auto coming = chart.render({.kube_version = tools.cluster.version}, /*as_upgrade=*/false);
-  const auto is_new = [&](const auto& entry) {
-    const auto live =
-        observe::path_of(*served, step.id, entry.second).and_then([&](const std::string& path) {
-          return tools.client.find(path);
-        });
-    return live && live->is_null();
-  };
+  const auto is_new = [&](const auto& entry) { return context_.is_absent(entry.second, *served); };
   return served && coming && coming->crds.empty() &&
          helm::watching_agrees(coming->objects, coming->hooks, options.timeout) &&
          std::ranges::all_of(coming->objects, is_new);

@@ -45,8 +45,11 @@ class DeployJob : public Job {
   Result<> run_helm(const session::Renderer& chart, helm::Change change, const Json& baseline);
 
  private:
+  /// What the change would store. Helm is asked at most once.
+  using DryRun = std::function<const Result<diff::Rendering>&()>;
+
   Result<> prepare_and_deploy();
-  Result<> clear_abandoned(const session::Renderer& chart, const helm::Change& change);
+  Result<> clear_abandoned(const helm::Change& change, const DryRun& dry_run);
 
   [[nodiscard]] helm::Recovery recovery() const {
     return helm::recover(context_.history(), attempts_);
@@ -55,7 +58,7 @@ class DeployJob : public Job {
   /// True if it has mended what made helm refuse.
   [[nodiscard]] Result<bool> remove_obstacle(const session::Renderer& chart, Cause cause);
   [[nodiscard]] bool may_undo(const session::Renderer& chart, const helm::Change& change,
-                              const Json& baseline) const;
+                              const Json& baseline, const DryRun& dry_run) const;
   [[nodiscard]] Result<> confirm_deployed(int number, const std::string& description);
 
   helm::Attempts attempts_;

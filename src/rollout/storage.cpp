@@ -16,7 +16,7 @@ constexpr std::size_t kShortMessage = 40;
 
 state::StoredObject history_at(const kube::Client& client, const state::StatePlace& place) {
   return {.namespace_name = place.namespace_name,
-          .name = "syncer-history." + place.owner.project + "." + place.owner.cluster,
+          .name = place.history_name(),
           .what = "the history",
           // A plan waits for the read, and an exit for the write.
           .attempts = 2,

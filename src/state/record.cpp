@@ -19,6 +19,10 @@ StoredObject record_at(const StatePlace& place) {
 
 }  // namespace
 
+std::string StatePlace::history_name() const {
+  return "syncer-history." + owner.project + "." + owner.cluster;
+}
+
 kube::LeaseName StatePlace::lease() const {
   return {.namespace_name = namespace_name,
           .name = "syncer." + owner.project + "." + owner.cluster};
@@ -118,12 +122,12 @@ Result<Strings> recorded_clusters(const kube::Client& client, const std::string&
   if (!reply.ok() && reply.status != 403) {
     return reply.refusal();
   }
+  const StatePlace any_cluster{.owner = {.project = project}};
   std::set<std::string> clusters;
   for (const auto& item : list_at(reply.body)) {
     // The history counts too, since a deleted record comes back only with the next sync.
     const std::string name = text_at(item, "metadata.name");
-    for (const std::string& prefix :
-         {"syncer." + project + ".", "syncer-history." + project + "."}) {
+    for (const std::string& prefix : {any_cluster.lease().name, any_cluster.history_name()}) {
       if (name.starts_with(prefix)) {
         clusters.insert(name.substr(prefix.size()));
       }

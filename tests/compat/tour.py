@@ -14,7 +14,6 @@ import threading
 from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any
 
 from facts import Facts, command_facts, json_facts, metric_facts
@@ -23,6 +22,7 @@ from project import PATIENCE, Api, Project, Reply, by_name
 from tools.lab.agent import Agent
 from tools.lab.cluster import Json
 from tools.lab.git_server import git_server
+from tools.lab.inbox import Inbox
 from tools.lab.sandbox import await_value, write
 
 WEBHOOK_SECRET = "secret-of-the-webhook"
@@ -72,28 +72,6 @@ class Samples:
     def add(self, subject: str, document: Json) -> None:
         self.facts[subject].update(json_facts(document))
         self.documents.append((subject, document))
-
-
-class Inbox(HTTPServer):
-    """Stands in for whatever --notify-url names."""
-
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), InboxHandler)
-        self.flag = f"--notify-url=http://127.0.0.1:{self.server_port}/"
-        self.received: list[Json] = []
-
-
-class InboxHandler(BaseHTTPRequestHandler):
-    server: Inbox
-
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.received.append(json.loads(body))
-        self.send_response(204)
-        self.end_headers()
-
-    def log_message(self, format: str, *args: object) -> None:
-        pass
 
 
 class Tour:

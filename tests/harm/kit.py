@@ -10,13 +10,14 @@ import threading
 import unittest
 from collections.abc import Callable
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
 from pathlib import Path
 from typing import Any, TypeVar
 
 from tools.lab.agent import Agent
 from tools.lab.api_relay import ApiRelay
 from tools.lab.cluster import Cluster, Json
+from tools.lab.inbox import Inbox
 from tools.lab.repository import Repository
 from tools.lab.sandbox import LabError, Sandbox, await_value
 
@@ -93,28 +94,6 @@ class Output:
         if len(found) != 1:
             raise AssertionError(f"{len(found)} releases match {name} on {cluster}:\n{self.text}")
         return found[0]
-
-
-class Inbox(HTTPServer):
-    """Keeps the notifications that are sent to `flag`."""
-
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _InboxHandler)
-        self.received: list[Json] = []
-        self.flag = f"--notify-url=http://127.0.0.1:{self.server_port}/"
-
-
-class _InboxHandler(BaseHTTPRequestHandler):
-    server: Inbox
-
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.received.append(json.loads(body))
-        self.send_response(204)
-        self.end_headers()
-
-    def log_message(self, format: str, *args: object) -> None:
-        pass
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

@@ -40,7 +40,19 @@ class SshTest(ProjectTest):
         self.syncer("lock")
         self.assertIn(self.commit, self.lockfile())
 
-    def assert_fetches_in_place_of_https(self) -> None:
+
+class WithEitherClient:
+    """A mixin, so that these run once for each client."""
+
+    def test_a_changed_host_key_is_refused(self) -> None:
+        self.known_hosts.write_text(f"{self.host} {self.sshd.public_key('stranger')}\n")
+        self.assertRegex(self.refusal("lock"), r"(?i)host ?key")
+
+    def test_a_revoked_host_key_is_refused(self) -> None:
+        self.known_hosts.write_text(f"{self.host_line}@revoked {self.host_line}")
+        self.assertRegex(self.refusal("lock"), "revoked")
+
+    def test_instead_of_may_turn_https_into_ssh(self) -> None:
         # sshd speaks no TLS, so only the rewritten URL can work.
         https = f"https://127.0.0.1:{self.sshd.port}/"
         rule = f"url.{self.server}{self.upstream.remote.parent}/.insteadOf"
@@ -49,7 +61,7 @@ class SshTest(ProjectTest):
         self.assert_fetches()
 
 
-class WithOpenSsh(SshTest):
+class WithOpenSsh(WithEitherClient, SshTest):
     def setUp(self) -> None:
         super().setUp()
         self.account_home = self.directory / "account"
@@ -77,14 +89,6 @@ class WithOpenSsh(SshTest):
             write(home / ".ssh/known_hosts", self.host_line)
         self.assertIn("--git-known-hosts", self.refusal("lock"))
         self.assertEqual(self.known_hosts.read_text(), "")
-
-    def test_a_changed_host_key_is_refused(self) -> None:
-        self.known_hosts.write_text(f"{self.host} {self.sshd.public_key('stranger')}\n")
-        self.assertRegex(self.refusal("lock"), r"(?i)host ?key")
-
-    def test_a_revoked_host_key_is_refused(self) -> None:
-        self.known_hosts.write_text(f"{self.host_line}@revoked {self.host_line}")
-        self.assertRegex(self.refusal("lock"), "revoked")
 
     def test_a_host_may_be_known_through_an_authority(self) -> None:
         authority = self.sshd.public_key("authority")
@@ -124,11 +128,8 @@ class WithOpenSsh(SshTest):
         self.use_key("stranger")
         self.assertIn("refused the SSH key", self.refusal("lock"))
 
-    def test_instead_of_may_turn_https_into_ssh(self) -> None:
-        self.assert_fetches_in_place_of_https()
 
-
-class WithTheBuiltInClient(SshTest):
+class WithTheBuiltInClient(WithEitherClient, SshTest):
     def setUp(self) -> None:
         super().setUp()
         programs = self.directory / "bin"
@@ -139,14 +140,3 @@ class WithTheBuiltInClient(SshTest):
 
     def test_a_chart_is_fetched(self) -> None:
         self.assert_fetches()
-
-    def test_a_changed_host_key_is_refused(self) -> None:
-        self.known_hosts.write_text(f"{self.host} {self.sshd.public_key('stranger')}\n")
-        self.assertRegex(self.refusal("lock"), r"(?i)host ?key")
-
-    def test_a_revoked_host_key_is_refused(self) -> None:
-        self.known_hosts.write_text(f"{self.host_line}@revoked {self.host_line}")
-        self.assertRegex(self.refusal("lock"), "revoked")
-
-    def test_instead_of_may_turn_https_into_ssh(self) -> None:
-        self.assert_fetches_in_place_of_https()

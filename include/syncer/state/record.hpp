@@ -53,6 +53,8 @@ struct StatePlace {
   Owner owner;
 
   [[nodiscard]] kube::LeaseName lease() const;
+  /// Of the ConfigMap with its history. That with its record is named like the Lease.
+  [[nodiscard]] std::string history_name() const;
 };
 
 [[nodiscard]] StatePlace place_of(const manifest::Project& project, const std::string& cluster);
