@@ -152,8 +152,13 @@ class OddHelms(Case):
 class OnlyLabelled(Case):
     """A release gets labels in place of a revision only if nothing of it has changed."""
 
+    def declare(self, **options) -> None:
+        self.release("shop", make("v1", "ConfigMap", "settings"), **options)
+        # The marker tells an install from an upgrade, which would be a change by itself.
+        self.put("charts/shop/templates/0.yaml", None)
+
     def declare_umbrella(self, image: str) -> None:
-        self.release("shop")
+        self.declare()
         subchart = "charts/shop/charts/folder"
         self.put(f"{subchart}/Chart.yaml", {"apiVersion": "v2", "name": "db", "version": "1.0.0"})
         hook = hook_job("schema", "pre-install,pre-upgrade", image=image)
@@ -178,9 +183,9 @@ class OnlyLabelled(Case):
         self.assertEqual(self.revisions("shop"), ["deployed"])
 
     def test_an_adopted_chart_that_has_lost_a_file_is_upgraded(self):
-        self.release("shop")
+        self.declare()
         self.put("charts/shop/files/notes.txt", "text")
         self.helm("install", "shop", "charts/shop", "--create-namespace", "--set-string=word=one")
-        self.release("shop", adopt=True)
+        self.declare(adopt=True)
         self.expect(self.sync().step("shop"), reason="adopted", result="ok")
         self.assertEqual(self.revisions("shop"), ["superseded", "deployed"])
