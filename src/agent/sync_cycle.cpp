@@ -74,8 +74,13 @@ SyncCycle::StartResult SyncCycle::start(const Options& options) {
     if (path_.is_under_way()) {
       conclude();
     }
-    survey->read_prompt_clusters(
-        {.prefetch = same_term ? listed : nullptr, .known_drift = known_drift_});
+    // A cluster that has let a whole sync pass unanswered counts as unreadable, and prunes nothing.
+    for (const auto& cluster : laggards_) {
+      last_seen_.try_emplace(cluster);
+    }
+    survey->read_prompt_clusters({.prefetch = same_term ? listed : nullptr,
+                                  .known_drift = known_drift_,
+                                  .last_seen = last_seen_});
     laggards_ = survey->laggards();
     survey_ = std::move(survey);
     surveyed_commit_ = opened.commit;
@@ -102,19 +107,31 @@ apply::WritePath::PlannedPtr SyncCycle::advance() {
   if (!planned) {
     return publish_preview();
   }
-  for (const auto& [cluster, observed] : planned->observed) {
-    std::erase_if(known_drift_, [&](const auto& entry) {
-      return entry.first.cluster == cluster && !observed.error;
-    });
-    for (const auto& [key, drift] : observed.drift) {
-      known_drift_[key.on(cluster)] = drift;
-    }
-  }
+  remember(*planned);
   path_.start(planned, surveyed_commit_, began_);
   if (planned->awaited.empty()) {
     retire(std::exchange(survey_, nullptr));
   }
   return planned;
+}
+
+void SyncCycle::remember(const review::Planned& planned) {
+  for (const auto& [cluster, observed] : planned.observed) {
+    if (observed.error) {
+      continue;
+    }
+    std::erase_if(known_drift_, [&](const auto& entry) { return entry.first.cluster == cluster; });
+    for (const auto& [key, drift] : observed.drift) {
+      known_drift_[key.on(cluster)] = drift;
+    }
+    const auto recorded = keys_of(observed.record.releases);
+    last_seen_[cluster] = {recorded.begin(), recorded.end()};
+  }
+  for (const auto& step : planned.plan.steps) {
+    if (step.action() == plan::Action::install) {
+      last_seen_[step.id.cluster].insert(step.id.key());
+    }
+  }
 }
 
 void SyncCycle::retire(std::unique_ptr<apply::Survey> survey) {

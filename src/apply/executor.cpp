@@ -61,9 +61,28 @@ struct Executor::Run {
     outcome.error.reset();
   }
 
+  /// The plan knows nothing of the job's release, so it could uninstall what that needs. An empty
+  /// `cluster` means any. Returns true if it deferred a step.
+  bool defer_uninstalls(const Job& job, const std::string& cluster) {
+    bool any = false;
+    for (std::size_t i = 0;
+         i < plan().steps.size() && job.step->action() != plan::Action::uninstall; ++i) {
+      const plan::Step& step = plan().steps[i];
+      if (step.action() == plan::Action::uninstall &&
+          (cluster.empty() || step.id.cluster == cluster)) {
+        defer(i);
+        any = true;
+      }
+    }
+    return any;
+  }
+
   /// `index` is that of the job's release in this plan. Returns true if the plan continues the job.
   bool take_over(const std::shared_ptr<Job>& job, const std::size_t* index) {
     if (index == nullptr && limits.is_partial) {
+      if (defer_uninstalls(*job, job->step->id.cluster)) {
+        obstacles.push_back(job);
+      }
       return false;
     }
     const bool is_this_syncs = limits.is_extension && job->is_from_present_plan;
@@ -86,12 +105,7 @@ struct Executor::Run {
       defer(*index);
     } else if (job->step->action() != plan::Action::uninstall) {
       obstacles.push_back(job);
-      // The plan knows nothing of this release, so it could uninstall what the release needs.
-      for (std::size_t i = 0; i < plan().steps.size(); ++i) {
-        if (plan().steps[i].action() == plan::Action::uninstall) {
-          defer(i);
-        }
-      }
+      defer_uninstalls(*job, "");
     }
     return false;
   }
@@ -227,7 +241,13 @@ bool Executor::has_room(std::int64_t since, bool on_laggard) const {
     return job->since >= since && run_->is_on_laggard(*job->step) == on_laggard &&
            (job->is_from_present_plan || now_() - job->started < kLongWait);
   });
-  return rivals < run_->limits.workers && std::cmp_less(running_.size(), run_->limits.most_jobs);
+  const Limits& limits = run_->limits;
+  const auto lagging = std::ranges::count_if(
+      running_, [&](const Job* job) { return run_->is_on_laggard(*job->step); });
+  const bool leaves_enough =
+      !on_laggard || lagging < std::max(1, limits.most_jobs - limits.workers);
+  return rivals < limits.workers && leaves_enough &&
+         std::cmp_less(running_.size(), limits.most_jobs);
 }
 
 void Executor::start_or_skip(std::size_t index) {

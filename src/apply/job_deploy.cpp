@@ -12,16 +12,28 @@ namespace syncer::apply {
 
 namespace {
 
-// "RESOURCE NAME", from Helm 3's `Hook … failed: … RESOURCE "NAME" already exists`. Empty
-// otherwise.
-std::string hook_in_the_way(const diff::Masked& helm_error) {
+// For Helm 3's `Hook … failed: … RESOURCE "NAME" already exists`. Empty for any other error.
+std::string hint_for_hook_in_the_way(const diff::Masked& helm_error, const Json& record) {
   const std::string& text = helm_error.text();
   const auto end = text.find("\" already exists");
-  if (end == std::string::npos || text.find("Hook ") > end) {
+  const auto stored = diff::from_record(record);
+  if (end == std::string::npos || text.find("Hook ") > end || !stored) {
     return "";
   }
   const Strings words = split(replace_all(text.substr(0, end), "\"", ""), " ");
-  return words[words.size() - 2] + " " + words.back();
+  const std::string& resource = words[words.size() - 2];
+  for (const auto& key : stored->hooks | std::views::keys) {
+    if (key.name != words.back() ||
+        !resource.starts_with(lower(key.kind).substr(0, key.kind.size() - 1))) {
+      continue;
+    }
+    if (diff::is_data(key)) {
+      return "the object that has its hook's name may hold data; make it no hook, or rename it";
+    }
+    return "if nothing needs the object that has its hook's name, run `kubectl delete " + resource +
+           " " + key.name + (key.namespace_name.empty() ? "" : " -n " + key.namespace_name) + "`";
+  }
+  return "";
 }
 
 // A sweep that an earlier revision still owes is handed on. 0 if none is needed.
@@ -198,11 +210,12 @@ Result<> DeployJob::run_helm(const session::Renderer& chart, helm::Change change
     result.error().hint =
         "`atomic` did not undo it, since that could delete what was there before; commit a fix";
   }
-  if (const std::string hook = hook_in_the_way(context_.outcome.helm_error);
-      !result && !hook.empty()) {
-    result.error().hint =
-        "if nothing needs the object that has its hook's name, run `kubectl delete " + hook +
-        " -n " + context_.step.id.namespace_name + "`";
+  if (!result && context_.outcome.helm_error.text().contains("already exists") &&
+      !context_.history().empty()) {
+    const Json record = context_.read_record(context_.history().back()).value_or(Json());
+    if (auto hint = hint_for_hook_in_the_way(context_.outcome.helm_error, record); !hint.empty()) {
+      result.error().hint = context_.mask.text(hint).text();
+    }
   }
   TRY(result);
   const std::string& description =

@@ -16,10 +16,15 @@ Result<> UninstallJob::attempt() {
     return {};
   }
   const kube::Resources served = TRY(kube::discover(context_.tools.client));
-  // Now, since a chart that holds its own Namespace takes the history with it.
-  const Json record = TRY(context_.read_record(history.back()));
-  if (!history.back().is_uninstalled()) {
+  const bool needs_helm = !history.back().is_uninstalled();
+  TRY(context_.read_record(history.back()));
+  if (needs_helm) {
     TRY(prepare(served));
+  }
+  // With its APIs mended, and before a chart that holds its own Namespace takes the history with
+  // it.
+  const Json record = TRY(helm::read_record(context_.tools.client, history.back()));
+  if (needs_helm) {
     TRY(run_helm());
   }
   TRY(await_objects_gone(record, served));

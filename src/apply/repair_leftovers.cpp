@@ -1,5 +1,6 @@
 #include <ranges>
 
+#include "health.hpp"
 #include "repair.hpp"
 #include "syncer/diff/reconcile.hpp"
 #include "syncer/diff/rendering.hpp"
@@ -10,6 +11,15 @@
 
 namespace syncer::apply {
 namespace {
+
+bool has_run_to_its_end(const kube::ObjectKey& key, const Json& live) {
+  if (key.group == "batch" && key.kind == "Job") {
+    return condition_status(live, "Complete") == "True" ||
+           condition_status(live, "Failed") == "True";
+  }
+  return key.group.empty() && key.kind == "Pod" &&
+         contains({"Succeeded", "Failed"}, text_at(live, "status.phase"));
+}
 
 struct Sweep {
   const kube::Writer& client;
@@ -42,12 +52,15 @@ struct Sweep {
   }
 
   // A hook's object says nothing of its release, so its age must show that a revision since then
-  // made it.
-  Result<> remove_hook(const kube::ObjectKey& key, const Json& hook, std::int64_t made_since) {
+  // made it. An older run, such as that of a deleted revision, may be what made the hook fail. That
+  // may also be another release's, so it goes only once it has ended.
+  Result<> remove_hook(const kube::ObjectKey& key, const Json& hook, std::int64_t made_since,
+                       bool has_failed) {
     std::string path;
     const Json live = TRY(find_any(hook, path));
+    const bool is_older = parse_timestamp(text_at(live, "metadata.creationTimestamp")) < made_since;
     if (!at(live, "metadata.annotations").contains("helm.sh/hook") ||
-        parse_timestamp(text_at(live, "metadata.creationTimestamp")) < made_since) {
+        (is_older && !(has_failed && has_run_to_its_end(key, live)))) {
       return {};
     }
     return delete_unless_data(kube::without_hook_events(key), live, path);
@@ -111,12 +124,8 @@ Result<> clear_hooks(const kube::Writer& client, const manifest::ReleaseId& id,
         for (const auto& [key, hook] :
              kube::parse_objects(text_at(stored, "manifest"), id.namespace_name)
                  .value_or(kube::Objects{})) {
-          // An older run, such as that of a deleted revision, may be what made this one fail.
-          const bool may_be_blocked = phase != "Succeeded" &&
-                                      (key.kind == "Job" || key.kind == "Pod") &&
-                                      !kube::is_custom_group(key.group);
           if (!phase.empty() && !kube::has_hook_policy(hook, "before-hook-creation")) {
-            TRY(sweep.remove_hook(key, hook, may_be_blocked ? 0 : revision->created));
+            TRY(sweep.remove_hook(key, hook, revision->created, phase != "Succeeded"));
           }
         }
       }
@@ -138,13 +147,21 @@ Result<> remove_dropped_secret_keys(const kube::Writer& client, const kube::Obje
         patch["data"][name] = nullptr;
       }
     }
-    if (!patch.is_null()) {
-      TRY(explain(client.demand({.method = "PATCH",
-                                 .path = kube::core_path(key.namespace_name, "secrets", key.name) +
-                                         "?fieldManager=helm",
-                                 .body = patch,
-                                 .content_type = kube::kMergePatch}),
-                  "cannot remove the keys that have left " + to_string(key)));
+    if (patch.is_null()) {
+      continue;
+    }
+    const kube::Reply reply = TRY(client.send(
+        {.method = "PATCH",
+         .path = kube::core_path(key.namespace_name, "secrets", key.name) + "?fieldManager=helm",
+         .body = patch,
+         .content_type = kube::kMergePatch}));
+    if (!reply.ok() && reply.status != 404) {
+      Error error = explain(reply.refusal().error(),
+                            "cannot remove the keys that have left " + to_string(key));
+      if (reply.status == 422) {
+        error.hint = "an immutable Secret cannot lose a key; give it a new name in the chart";
+      }
+      return std::unexpected(error);
     }
   }
   return {};

@@ -144,7 +144,7 @@ WritePath::PlannedPtr Survey::advance() {
     return nullptr;
   }
   planned_ = names;
-  auto planned = std::make_shared<review::Planned>(reader_.plan(names));
+  auto planned = std::make_shared<review::Planned>(reader_.plan(names, known_.last_seen));
   planned->laggards = laggards_;
   return planned;
 }

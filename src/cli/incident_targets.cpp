@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "syncer/rollout/storage.hpp"
+#include "syncer/state/move.hpp"
 #include "syncer/state/suspensions.hpp"
 
 namespace syncer::cli {
@@ -29,12 +30,6 @@ Result<> add_stored(Known& known, const apply::StateAccess& access) {
   return {};
 }
 
-// A suspension in a namespace that the project's state has left would hold nothing.
-state::StatePlace present_place(state::StatePlace place, const state::SyncRecord& record) {
-  place.namespace_name = record.moved_to.empty() ? place.namespace_name : record.moved_to;
-  return place;
-}
-
 Result<> pick(IncidentTargets& targets, const Known& known, const Strings& ids) {
   for (const auto& text : ids) {
     for (const auto& id : TRY(manifest::match_ids(keys_of(known), text))) {
@@ -54,6 +49,24 @@ Strings clusters_named_by(const Strings& ids) {
     names.insert(split(id, "/").front());
   }
   return {names.begin(), names.end()};
+}
+
+Result<state::StatePlace> find_state(const kube::Client& client, const state::StatePlace& named) {
+  state::StatePlace place = TRY(state::follow_moves(client, named));
+  if (!TRY(state::read_record(client, place)).resource_version.empty()) {
+    return place;
+  }
+  if (TRY(rollout::read_history(client, place)).resource_version.empty()) {
+    return fail(
+        place.owner.text() + " has no sync record in the namespace " + quote(place.namespace_name),
+        "check --project, --state-namespace and the kubeconfig's context; name the "
+        "cluster with --cluster if you may not list ConfigMaps");
+  }
+  // The record was deleted. If that was after a move, only the history is left here.
+  if (const auto elsewhere = TRY(state::find_left_behind(client, place, {}))) {
+    place.namespace_name = elsewhere->namespace_name;
+  }
+  return place;
 }
 
 Result<IncidentTargets> targets_from_cluster(const Invocation& call,
@@ -125,10 +138,9 @@ Fallible<std::unique_ptr<session::Session>> open_checkout(Invocation& call,
 
 Result<apply::StateAccess> access_in(const session::Scope& scope, const std::string& cluster) {
   const kube::Client& client = TRY(scope.clusters.connect(cluster))->client;
-  const auto record = state::read_record(client, scope.place(cluster));
-  return apply::StateAccess{
-      .client = client,
-      .place = present_place(scope.place(cluster), record.value_or(state::SyncRecord{}))};
+  const state::StatePlace place = scope.place(cluster);
+  return apply::StateAccess{.client = client,
+                            .place = state::follow_moves(client, place).value_or(place)};
 }
 
 Result<std::map<std::string, apply::StateAccess>> accesses_without_checkout(
@@ -144,17 +156,9 @@ Result<std::map<std::string, apply::StateAccess>> accesses_without_checkout(
   }
   std::map<std::string, apply::StateAccess> accesses;
   for (const auto& cluster : clusters) {
-    const state::StatePlace place{arguments.state_namespace, {arguments.project, cluster}};
-    const state::SyncRecord record = TRY(state::read_record(client, place));
-    if (record.resource_version.empty() &&
-        TRY(rollout::read_history(client, place)).resource_version.empty()) {
-      return fail(place.owner.text() + " has no sync record in the namespace " +
-                      quote(arguments.state_namespace),
-                  "check --project, --state-namespace and the kubeconfig's context; name the "
-                  "cluster with --cluster if you may not list ConfigMaps");
-    }
+    const state::StatePlace named{arguments.state_namespace, {arguments.project, cluster}};
     accesses.emplace(cluster,
-                     apply::StateAccess{.client = client, .place = present_place(place, record)});
+                     apply::StateAccess{.client = client, .place = TRY(find_state(client, named))});
   }
   return accesses;
 }

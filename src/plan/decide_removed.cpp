@@ -167,10 +167,9 @@ std::vector<Step> decide_removed(const DecisionInputs& inputs, const std::string
   return steps;
 }
 
-bool may_prune_early(const DecisionInputs& inputs, const Plan& plan, std::size_t awaited) {
-  std::map<std::string, std::size_t> counts;
-  std::size_t total = 0;
-  std::size_t most = 0;
+bool may_prune_early(const DecisionInputs& inputs, const Plan& plan, const Strings& awaited,
+                     const LastSeen& last_seen) {
+  std::ptrdiff_t total = 0;
   for (const auto& step : plan.steps) {
     if (step.reason != Reason::removed) {
       continue;
@@ -183,9 +182,17 @@ bool may_prune_early(const DecisionInputs& inputs, const Plan& plan, std::size_t
       return false;
     }
     ++total;
-    most = std::max(most, ++counts[step.id.cluster]);
   }
-  return std::cmp_less_equal(total + (most * awaited), limit_of(inputs));
+  for (const auto& cluster : total == 0 ? Strings{} : awaited) {
+    const auto* owned = find_in(last_seen, cluster);
+    if (owned == nullptr) {
+      return false;
+    }
+    total += std::ranges::count_if(*owned, [&](const auto& key) {
+      return !inputs.project.releases.contains(key.on(cluster));
+    });
+  }
+  return total <= limit_of(inputs);
 }
 
 void guard_uninstalls(const DecisionInputs& inputs, std::vector<Step>& steps) {

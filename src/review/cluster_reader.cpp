@@ -9,14 +9,15 @@ namespace syncer::review {
 namespace {
 
 plan::Plan decide_part(const session::Session& session, plan::Observations& observed,
-                       std::size_t awaited) {
+                       const Strings& awaited, const plan::LastSeen& last_seen) {
   const plan::Choices& choices = session.settings().choices;
   manifest::Selection part{
       .clusters = keys_of(observed), .releases = session.selection().releases, .filtered = true};
   std::erase_if(part.releases, [&](const auto& id) { return choices.is_own_release(id); });
   const plan::DecisionInputs inputs{session.project(), part,    session.desired(),
                                     observed,          choices, {}};
-  if (plan::Plan plan = plan::decide(inputs); plan::may_prune_early(inputs, plan, awaited)) {
+  if (plan::Plan plan = plan::decide(inputs);
+      plan::may_prune_early(inputs, plan, awaited, last_seen)) {
     return plan;
   }
   for (auto& seen : observed | std::views::values) {
@@ -76,7 +77,7 @@ bool ClusterReader::has_work(const std::string& cluster) const {
   });
 }
 
-Planned ClusterReader::plan(const Strings& clusters) {
+Planned ClusterReader::plan(const Strings& clusters, const plan::LastSeen& last_seen) {
   Planned planned{.session = session_, .awaited = session_->selection().clusters};
   std::erase_if(planned.awaited, [&](const auto& name) { return contains(clusters, name); });
   for (const auto& cluster : clusters) {
@@ -86,7 +87,7 @@ Planned ClusterReader::plan(const Strings& clusters) {
   observe::tell_clusters_apart(session_->scope(), planned.observed);
   planned.plan = planned.awaited.empty()
                      ? plan::decide(session_->decision_inputs(planned.observed))
-                     : decide_part(*session_, planned.observed, planned.awaited.size());
+                     : decide_part(*session_, planned.observed, planned.awaited, last_seen);
 
   if (is_only_cluster()) {
     warn(planned.plan,

@@ -48,6 +48,15 @@ Result<std::optional<LeftBehind>> find_left_behind(const kube::Client& client,
   return std::nullopt;
 }
 
+Result<StatePlace> follow_moves(const kube::Client& client, StatePlace place) {
+  for (std::set<std::string> seen; seen.insert(place.namespace_name).second;) {
+    if (const SyncRecord record = TRY(read_record(client, place)); !record.moved_to.empty()) {
+      place.namespace_name = record.moved_to;
+    }
+  }
+  return place;
+}
+
 Result<> move_state(const kube::Writer& client, LeftBehind old, const StatePlace& place,
                     SyncRecord& record) {
   const bool has_suspensions = old.suspensions.project || !old.suspensions.releases.empty();

@@ -48,6 +48,19 @@ class StateNamespace(Case):
         self.release("app", word="two")
         self.expect(self.sync().step("app"), reason="suspended", pending=True)
 
+    def test_a_suspension_follows_two_moves_also_if_the_old_record_is_gone(self):
+        self.release("one")
+        self.release("two")
+        for suffix in ("", "-b", "-c"):
+            self.settings(stateNamespace=self.name + suffix)
+            self.sync()
+        old = (f"--project={self.name}", f"--state-namespace={self.name}")
+        self.syncer("suspend", "one", *old)
+        self.kubectl("delete", "configmap", f"syncer.{self.name}.prod")
+        self.syncer("suspend", "two", *old)
+        for name in ("one", "two"):
+            self.expect(self.plan().step(name), reason="suspended")
+
     def test_protect_outlasts_a_move_and_the_move_back(self):
         self.release("other")
         self.release("early", protect=True)

@@ -28,6 +28,20 @@ class SecretKeys(Case):
             {"ada": b"first", "foreign": b"third"},
         )
 
+    def test_an_immutable_secret_that_loses_a_key_names_the_way_out(self):
+        def declare(name: str, **keys: str) -> None:
+            self.release(
+                "app", make("v1", "Secret", name) | {"immutable": True, "stringData": keys}
+            )
+
+        declare("logins", ada="first", bob="second")
+        self.sync()
+        declare("logins", ada="first")
+        self.assertIn("give it a new name", self.sync(code=1).text)
+        declare("logins-2", ada="first")
+        self.expect(self.sync().step("app"), result="ok")
+        self.assertEqual(list(self.live("secrets", "logins-2")["data"]), ["ada"])
+
     def test_a_removal_that_fails_is_done_by_the_next_sync(self):
         secret = make("v1", "Secret", "logins")
         self.release("app", secret | {"stringData": {"ada": "first", "bob": "second"}})

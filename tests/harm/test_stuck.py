@@ -1,6 +1,7 @@
 """Whatever helm, a person or the cluster leaves behind, a sync converges with no help."""
 
 import shutil
+import time
 
 from kit import PATIENCE, Case, helm_program
 from objects import crd, deployment, hook_job, make
@@ -48,6 +49,24 @@ class KilledHookUnderHelm3(KilledHook):
         self.declare("three")
         self.sync()
         self.expect_converged()
+
+
+class AnothersHook(Case):
+    helm_major = 3
+
+    def test_an_older_job_of_the_same_name_is_deleted_only_once_it_has_ended(self):
+        self.kubectl("create", "namespace", self.name)
+        uid = self.create("jobs", hook_job("migrate", "pre-install", "never"))["metadata"]["uid"]
+        time.sleep(1)  # Ages are in whole seconds.
+        self.release("app", hook_job("migrate", "pre-install", delete="hook-succeeded"))
+        for _ in range(2):
+            hint = f"kubectl delete jobs.batch migrate -n {self.name}"
+            self.assertIn(hint, self.apply(code=1).text)
+        self.assertEqual(self.uid("jobs", "migrate"), uid)
+
+        self.kubectl("annotate", "job", "migrate", "--overwrite", "lab/ready=0s")
+        self.until("its end", lambda: self.live("jobs", "migrate")["status"].get("succeeded"))
+        self.expect(self.apply().step("app"), result="ok")
 
 
 class Histories(Case):
@@ -119,6 +138,17 @@ class RemovedApi(Case):
         self.expect(self.sync().step("app"), action="uninstall", result="ok")
         self.assertIsNone(self.word("app"))
         self.assertEqual(self.revisions("app"), [])
+
+    def test_an_uninstall_awaits_an_object_whose_version_is_no_longer_served(self):
+        self.release("operator", crd(self.group, v1beta1=True, v1=True), wait=True)
+        widget = make(f"{self.group}/v1beta1", "Widget", "mine", finalizers=["example.com/hold"])
+        self.release("app", widget, dependsOn="operator", timeout="2s")
+        self.sync()
+        self.release("operator", crd(self.group, v1beta1=False, v1=True), wait=True)
+        self.sync()
+        self.drop("app")
+        for _ in range(2):
+            self.expect(self.sync(code=1).step("app"), action="uninstall", result="failed")
 
     def test_one_commit_ends_a_version_and_moves_its_user_to_the_next(self):
         def declare(version: str) -> None:

@@ -426,17 +426,20 @@ TEST(Decide, ALaterClusterWaitsForAChangeThatAnEarlierOneHolds) {
 }
 
 TEST(Decide, PruningWaitsForALateClusterOnlyIfThatCouldMatter) {
-  const auto may_prune = [](World& w, std::size_t awaited) {
+  const auto may_prune = [](World& w, const plan::LastSeen& seen) {
     const plan::DecisionInputs inputs{w.project, w.selection, w.desired, w.observed, w.choices};
-    return plan::may_prune_early(inputs, plan::decide(inputs), awaited);
+    return plan::may_prune_early(inputs, plan::decide(inputs), {"other"}, seen);
   };
   World w;
   w.removed("old");
   w.project.prune_limit = 3;
-  EXPECT_TRUE(may_prune(w, 2));
-  EXPECT_FALSE(may_prune(w, 3));
+  const plan::LastSeen three = {{"other", {{"ns", "a"}, {"ns", "b"}, {"ns", "c"}}}};
+  EXPECT_FALSE(may_prune(w, {}));
+  EXPECT_FALSE(may_prune(w, three));
+  w.project.releases[{"other", "ns", "c"}] = {.id = {"other", "ns", "c"}};
+  EXPECT_TRUE(may_prune(w, three));
   w.project.releases[{"other", "ns", "old"}] = {.id = {"other", "ns", "old"}};
-  EXPECT_FALSE(may_prune(w, 1));
+  EXPECT_FALSE(may_prune(w, three));
 }
 
 TEST(Decide, AProtectedReleaseIsHeldUnlessItsDataIsKnownToStay) {

@@ -162,6 +162,23 @@ TEST(Executor, ASlowClustersJobsTakeNoWorkerFromTheOthers) {
   EXPECT_EQ(bench.succeed("x"), "z");
 }
 
+TEST(Executor, ASlowClustersJobsLeaveRoomForAllWorkersOfTheOthers) {
+  const auto slow = [](plan::Step& step) { step.id.cluster = "slow"; };
+  Bench bench;
+  bench.limits = {.workers = 2, .most_jobs = 3, .laggards = {"slow"}};
+  std::vector<Wanted> releases = {{.name = "x", .also = slow}, {.name = "y", .also = slow}};
+  EXPECT_EQ(bench.submit(releases), "x");
+  releases.insert(releases.end(), {{"a"}, {"b"}});
+  EXPECT_EQ(bench.submit(releases), "a b");
+}
+
+TEST(Executor, APlanOfSomeClustersUninstallsNothingBesideAJobThatItDoesNotKnow) {
+  Bench bench;
+  bench.submit({{"unknown"}});
+  bench.limits.is_partial = true;
+  EXPECT_EQ(bench.submit({{.name = "db", .reason = Reason::removed}, {"web"}}), "web");
+}
+
 TEST(Executor, Priority) {
   struct PriorityCase {
     const char* name;

@@ -133,10 +133,13 @@ struct DecisionInputs {
 [[nodiscard]] Plan decide_alone(const DecisionInputs& inputs, const std::string& cluster,
                                 const std::vector<const manifest::Release*>& order);
 
-/// For a plan that leaves out so many `awaited` clusters. Its pruning need not wait for them if no
-/// release may have moved to one, and the limit holds even if each prunes as much as any other.
+/// By cluster, the releases that syncer may own there, going by when it was last read.
+using LastSeen = std::map<std::string, std::set<manifest::ReleaseKey>>;
+
+/// For a plan that leaves out the `awaited` clusters. Its pruning need not wait for them if no
+/// release may have moved to one, and the limit holds with what they are known to prune.
 [[nodiscard]] bool may_prune_early(const DecisionInputs& inputs, const Plan& plan,
-                                   std::size_t awaited);
+                                   const Strings& awaited, const LastSeen& last_seen);
 
 /// Holds each protected release whose `Step::data_lost` is not empty, or not known.
 void hold_protected_data(Plan& plan);

@@ -21,7 +21,7 @@ class ClusterReader {
 
   /// A plan of only some of the session's clusters leaves out the release that runs this syncer,
   /// and any pruning that could depend on the others. A plan of all ends the reader's use.
-  [[nodiscard]] Planned plan(const Strings& clusters);
+  [[nodiscard]] Planned plan(const Strings& clusters, const plan::LastSeen& last_seen);
 
  private:
   struct Reading {

@@ -32,6 +32,7 @@ struct Foreknowledge {
   std::shared_ptr<observe::InventoryPrefetch> prefetch;
   /// It stands in where this run does not check for drift.
   observe::KnownDrift known_drift;
+  plan::LastSeen last_seen;
 };
 
 /// Compares a project with its clusters.

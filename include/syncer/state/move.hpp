@@ -17,6 +17,9 @@ struct LeftBehind {
                                                                  const StatePlace& place,
                                                                  std::set<std::string> likely);
 
+/// Where the state that was at `place` is now. A suspension anywhere else would hold nothing.
+[[nodiscard]] Result<StatePlace> follow_moves(const kube::Client& client, StatePlace place);
+
 /// Writes the suspensions and `record` to `place`, and then marks the old place as left. It is safe
 /// to repeat from any point.
 [[nodiscard]] Result<> move_state(const kube::Writer& client, LeftBehind old,
