@@ -20,9 +20,12 @@ Result<> edit_record(const kube::Writer& client, const Revision& revision,
   // A refusal could quote the record.
   const kube::Reply reply =
       TRY(client.send({.method = "PUT", .path = revision.path(), .body = secret}));
-  return reply.ok() ? Result<>()
-                    : fail("cannot settle revision " + std::to_string(revision.number) +
-                           ": the API server answered " + std::to_string(reply.status));
+  // A write whose reply was lost is sent again, and conflicts with itself.
+  const bool is_stored = reply.ok() || (reply.status == 409 && at(TRY(client.find(revision.path())),
+                                                                  "data") == at(secret, "data"));
+  return is_stored ? Result<>()
+                   : fail("cannot settle revision " + std::to_string(revision.number) +
+                          ": the API server answered " + std::to_string(reply.status));
 }
 
 }  // namespace

@@ -41,6 +41,29 @@ class KilledHookUnderHelm4(KilledHook):
         self.expect_converged()
 
 
+class LostReply(KilledHook):
+    def test_settling_a_revision_survives_an_error_for_a_write_that_was_made(self):
+        process = self.start_sync()
+        self.until("the hook to run", lambda: self.find("jobs", "migrate"))
+        relay, denied = self.relay(), []
+
+        def deny_once(method, path, body):
+            if method == "PUT" and path.endswith(".app.v2") and not denied:
+                denied.append(path)
+                return 503
+            return None
+
+        process.kill()
+        process.wait()
+        self.kubectl("delete", "lease", "--all")
+        relay.rule_after = deny_once
+        self.setenv(KUBECONFIG=str(relay.kubeconfig))
+        self.declare("three")
+        self.sync()
+        self.assertEqual(len(denied), 1)
+        self.expect_converged()
+
+
 class KilledHookUnderHelm3(KilledHook):
     helm_major = 3
 
