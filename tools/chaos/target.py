@@ -16,7 +16,7 @@ from tools.chaos.watch import ClusterWatch
 from tools.lab.api_relay import ApiRelay
 from tools.lab.cluster import Cluster
 from tools.lab.git_server import GitServer
-from tools.lab.sandbox import Sandbox, T, await_value
+from tools.lab.sandbox import Sandbox, T, TimedOut, await_value
 
 # Far more than a takeover and a restart of the API server need on a busy machine.
 PATIENCE = 150
@@ -47,11 +47,19 @@ class Target:
             raise CancelledError
 
     def wait_for(self, what: str, probe: Callable[[], T | None], seconds: float = PATIENCE) -> T:
+        """A takeover renews the time, since several in a row stop all work."""
+
         def unless_stopping() -> T | None:
             self.sleep(0.15)
             return probe()
 
-        return await_value(what, unless_stopping, seconds, pause=0)
+        while True:
+            takeovers = self.replicas.takeovers
+            try:
+                return await_value(what, unless_stopping, seconds, pause=0)
+            except TimedOut:
+                if self.replicas.takeovers == takeovers:
+                    raise
 
     def happens_within(self, seconds: float, probe: Callable[[], object]) -> bool:
         deadline = time.monotonic() + seconds

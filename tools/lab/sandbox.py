@@ -21,6 +21,10 @@ class LabError(Exception):
     """The run cannot go on; the message is for the user."""
 
 
+class TimedOut(LabError):
+    """What was waited for did not happen."""
+
+
 @dataclass(frozen=True)
 class Sandbox:
     directory: Path
@@ -96,7 +100,7 @@ def await_value(what: str, probe: Callable[[], T | None], seconds: float, pause:
     deadline = time.monotonic() + seconds
     while not (value := probe()):
         if time.monotonic() > deadline:
-            raise LabError(f"waited {seconds:.0f} s in vain for {what}")
+            raise TimedOut(f"waited {seconds:.0f} s in vain for {what}")
         time.sleep(pause)
     return value
 
