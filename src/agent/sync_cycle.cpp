@@ -10,6 +10,7 @@ using LeaseStanding = apply::Leadership::Standing;
 
 constexpr std::chrono::minutes kTidyEvery(10);
 constexpr std::chrono::seconds kPatienceWithPreview(2);
+constexpr std::chrono::seconds kLongSilence(15);
 
 observe::KnownDrift stored_drift(const rollout::History& history) {
   observe::KnownDrift known;
@@ -74,10 +75,8 @@ SyncCycle::StartResult SyncCycle::start(const Options& options) {
     if (path_.is_under_way()) {
       conclude();
     }
-    // A cluster that has let a whole sync pass unanswered counts as unreadable, and prunes nothing.
-    for (const auto& cluster : laggards_) {
-      last_seen_.try_emplace(cluster);
-    }
+    give_up_on_silent_clusters();
+
     survey->read_prompt_clusters({.prefetch = same_term ? listed : nullptr,
                                   .known_drift = known_drift_,
                                   .last_seen = last_seen_});
@@ -130,6 +129,15 @@ void SyncCycle::remember(const review::Planned& planned) {
   for (const auto& step : planned.plan.steps) {
     if (step.action() == plan::Action::install) {
       last_seen_[step.id.cluster].insert(step.id.key());
+    }
+  }
+}
+
+// Like one that is unreadable, such a cluster prunes nothing.
+void SyncCycle::give_up_on_silent_clusters() {
+  for (const auto& cluster : laggards_) {
+    if (Clock::now() - first_awaited_.try_emplace(cluster, began_).first->second > kLongSilence) {
+      last_seen_.try_emplace(cluster);
     }
   }
 }
@@ -266,6 +274,9 @@ void SyncCycle::store_condition(const rollout::SyncEnded& summary) const {
 void SyncCycle::stand_by() {
   retire(std::exchange(survey_, nullptr));
   path_.stand_by();
+  // The next leader will change what the clusters hold.
+  last_seen_.clear();
+  first_awaited_.clear();
   tidy_up();
 }
 

@@ -55,11 +55,12 @@ class DeadCluster(TwoClusters):
         self.push("two")
         self.await_word("two")
 
-    def test_the_agent_prunes_on_the_healthy_cluster(self):
+    def test_the_agent_prunes_on_the_healthy_cluster_once_the_other_has_long_been_silent(self):
         self.release("old", clusters=["prod"])
         self.agent()
         self.until("the install", lambda: self.revisions("old") == ["deployed"])
         self.drop("old")
+        time.sleep(15)
         self.publish()
         self.until("the pruning", lambda: not self.revisions("old"))
 

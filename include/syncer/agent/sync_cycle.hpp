@@ -68,6 +68,7 @@ class SyncCycle {
   /// A survey that is given up may still wait for a cluster, so it is kept until it is quiet.
   void retire(std::unique_ptr<apply::Survey> survey);
   void remember(const review::Planned& planned);
+  void give_up_on_silent_clusters();
   [[nodiscard]] std::shared_ptr<observe::InventoryPrefetch> prefetch();
   void handle_errors(StartResult& result, const Options& options);
   /// Null if a cluster is slow. `advance` then publishes it later.
@@ -99,6 +100,7 @@ class SyncCycle {
   /// What the last drift check found. It stands in for the syncs that do not check.
   observe::KnownDrift known_drift_;
   plan::LastSeen last_seen_;
+  std::map<std::string, Clock::time_point> first_awaited_;
   Clock::time_point began_;
   std::optional<Clock::time_point> tidied_;
 };
