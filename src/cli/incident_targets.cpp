@@ -52,7 +52,7 @@ Strings clusters_named_by(const Strings& ids) {
 }
 
 Result<state::StatePlace> find_state(const kube::Client& client, const state::StatePlace& named) {
-  state::StatePlace place = TRY(state::follow_moves(client, named));
+  state::StatePlace place = state::follow_moves(client, named);
   if (!TRY(state::read_record(client, place)).resource_version.empty()) {
     return place;
   }
@@ -138,9 +138,8 @@ Fallible<std::unique_ptr<session::Session>> open_checkout(Invocation& call,
 
 Result<apply::StateAccess> access_in(const session::Scope& scope, const std::string& cluster) {
   const kube::Client& client = TRY(scope.clusters.connect(cluster))->client;
-  const state::StatePlace place = scope.place(cluster);
   return apply::StateAccess{.client = client,
-                            .place = state::follow_moves(client, place).value_or(place)};
+                            .place = state::follow_moves(client, scope.place(cluster))};
 }
 
 Result<std::map<std::string, apply::StateAccess>> accesses_without_checkout(

@@ -48,10 +48,10 @@ Result<std::optional<LeftBehind>> find_left_behind(const kube::Client& client,
   return std::nullopt;
 }
 
-Result<StatePlace> follow_moves(const kube::Client& client, StatePlace place) {
+StatePlace follow_moves(const kube::Client& client, StatePlace place) {
   for (std::set<std::string> seen; seen.insert(place.namespace_name).second;) {
-    if (const SyncRecord record = TRY(read_record(client, place)); !record.moved_to.empty()) {
-      place.namespace_name = record.moved_to;
+    if (const auto record = read_record(client, place); record && !record->moved_to.empty()) {
+      place.namespace_name = record->moved_to;
     }
   }
   return place;

@@ -61,6 +61,17 @@ class StateNamespace(Case):
         for name in ("one", "two"):
             self.expect(self.plan().step(name), reason="suspended")
 
+    def test_a_suspension_from_an_old_checkout_goes_beside_a_record_that_is_damaged(self):
+        self.release("app")
+        for suffix in ("", "-b"):
+            self.settings(stateNamespace=self.name + suffix)
+            self.sync()
+        damage = '--patch={"binaryData": {"record.json.gz": "AAAA"}}'
+        self.kubectl("patch", f"configmap/syncer.{self.name}.prod", damage, f"-n={self.name}-b")
+        self.settings()
+        self.syncer("suspend", "app")
+        self.live("configmaps", f"syncer-suspended.{self.name}.prod", f"{self.name}-b")
+
     def test_protect_outlasts_a_move_and_the_move_back(self):
         self.release("other")
         self.release("early", protect=True)

@@ -18,7 +18,8 @@ struct LeftBehind {
                                                                  std::set<std::string> likely);
 
 /// Where the state that was at `place` is now. A suspension anywhere else would hold nothing.
-[[nodiscard]] Result<StatePlace> follow_moves(const kube::Client& client, StatePlace place);
+/// It stops at a record that cannot be read, since an incident must not depend on that.
+[[nodiscard]] StatePlace follow_moves(const kube::Client& client, StatePlace place);
 
 /// Writes the suspensions and `record` to `place`, and then marks the old place as left. It is safe
 /// to repeat from any point.
