@@ -13,16 +13,15 @@ namespace syncer::apply {
 namespace {
 
 // For Helm 3's `Hook … failed: … RESOURCE "NAME" already exists`. Empty for any other error.
-std::string hint_for_hook_in_the_way(const diff::Masked& helm_error, const Json& record) {
+std::string hint_for_hook_in_the_way(const diff::Masked& helm_error, const kube::Objects& hooks) {
   const std::string& text = helm_error.text();
   const auto end = text.find("\" already exists");
-  const auto stored = diff::from_record(record);
-  if (end == std::string::npos || text.find("Hook ") > end || !stored) {
+  if (end == std::string::npos || text.find("Hook ") > end) {
     return "";
   }
   const Strings words = split(replace_all(text.substr(0, end), "\"", ""), " ");
   const std::string& resource = words[words.size() - 2];
-  for (const auto& key : stored->hooks | std::views::keys) {
+  for (const auto& key : hooks | std::views::keys) {
     if (key.name != words.back() ||
         !resource.starts_with(lower(key.kind).substr(0, key.kind.size() - 1))) {
       continue;
@@ -34,6 +33,10 @@ std::string hint_for_hook_in_the_way(const diff::Masked& helm_error, const Json&
            " " + key.name + (key.namespace_name.empty() ? "" : " -n " + key.namespace_name) + "`";
   }
   return "";
+}
+
+std::string done_text(const helm::Change& change) {
+  return change.verb == helm::Verb::upgrade ? "Upgrade complete" : "Install complete";
 }
 
 // A sweep that an earlier revision still owes is handed on. 0 if none is needed.
@@ -193,34 +196,55 @@ Result<> DeployJob::run_helm(const session::Renderer& chart, helm::Change change
   labels.atomic = is_upgrade && change.undoes_failure;
   change.labels = is_upgrade ? state::to_upgrade_labels(labels, context_.history().back())
                              : state::to_labels(labels);
-  const std::string done = is_upgrade ? "Upgrade complete" : "Install complete";
   if (!labels.commit.empty()) {
-    change.description = done + " (commit " + labels.commit.substr(0, 12) + ")";
+    change.description = done_text(change) + " (commit " + labels.commit.substr(0, 12) + ")";
   }
-  Result<> result =
-      context_.take_result(context_.tools.helm.apply(chart.input(), change, context_.target()));
+  Result<> result = judge_run(
+      change, labels.revision, dry_run,
+      context_.take_result(context_.tools.helm.apply(chart.input(), change, context_.target())));
+  if (is_upgrade) {
+    clear_what_helm_skipped(baseline, labels);
+  }
+  return result;
+}
+
+Result<> DeployJob::judge_run(const helm::Change& change, int revision, const DryRun& dry_run,
+                              Result<> result) {
+  const manifest::Options& options = context_.step.release->options;
   // Helm stores this last, so it may have been killed only on its way out.
-  if (!result && context_.outcome.made_revision == labels.revision &&
-      context_.outcome.revision == labels.revision && context_.outcome.status == "deployed") {
+  if (!result && context_.outcome.made_revision == revision &&
+      context_.outcome.revision == revision && context_.outcome.status == "deployed") {
     context_.outcome.helm_error = {};
     return {};
   }
   if (!result && options.atomic && !change.undoes_failure &&
-      context_.outcome.revision == labels.revision) {
+      context_.outcome.revision == revision) {
     result.error().hint =
         "`atomic` did not undo it, since that could delete what was there before; commit a fix";
   }
-  if (!result && context_.outcome.helm_error.text().contains("already exists") &&
-      !context_.history().empty()) {
-    const Json record = context_.read_record(context_.history().back()).value_or(Json());
-    if (auto hint = hint_for_hook_in_the_way(context_.outcome.helm_error, record); !hint.empty()) {
+  if (!result && context_.outcome.helm_error.text().contains("already exists") && dry_run()) {
+    if (auto hint = hint_for_hook_in_the_way(context_.outcome.helm_error, dry_run()->hooks);
+        !hint.empty()) {
       result.error().hint = context_.mask.text(hint).text();
     }
   }
   TRY(result);
   const std::string& description =
       options.description.empty() ? change.description : options.description;
-  return confirm_deployed(labels.revision, description.empty() ? done : description);
+  return confirm_deployed(revision, description.empty() ? done_text(change) : description);
+}
+
+void DeployJob::clear_what_helm_skipped(const Json& baseline, const state::RevisionLabels& labels) {
+  const auto clear = [&](const Json& before, int revision) {
+    clear_dropped(context_.tools.client, context_.step.id, before, revision, context_.mask,
+                  context_.cancellation);
+  };
+  const helm::Installed now = helm::summarize(context_.history());
+  if (labels.atomic && now.failed_before && now.failed_before->number == labels.revision) {
+    clear(context_.read_record(*now.failed_before).value_or(Json()), now.latest.number);
+  } else if (context_.cancellation.fence()->is_open()) {
+    clear(baseline, labels.revision);
+  }
 }
 
 // Helm exits 0 also when it could not store the result of its work.

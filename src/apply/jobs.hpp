@@ -59,6 +59,10 @@ class DeployJob : public Job {
   [[nodiscard]] Result<bool> remove_obstacle(const session::Renderer& chart, Cause cause);
   [[nodiscard]] bool may_undo(const session::Renderer& chart, const helm::Change& change,
                               const Json& baseline, const DryRun& dry_run) const;
+  /// Goes by what helm has stored, and not by its `result` alone.
+  [[nodiscard]] Result<> judge_run(const helm::Change& change, int revision, const DryRun& dry_run,
+                                   Result<> result);
+  void clear_what_helm_skipped(const Json& baseline, const state::RevisionLabels& labels);
   [[nodiscard]] Result<> confirm_deployed(int number, const std::string& description);
 
   helm::Attempts attempts_;

@@ -2,6 +2,7 @@
 
 #include "syncer/helm/recovery.hpp"
 #include "syncer/observe/drift.hpp"
+#include "syncer/util/cancellation.hpp"
 
 /// The changes to live objects and to records that helm cannot make.
 namespace syncer::apply {
@@ -16,6 +17,12 @@ namespace syncer::apply {
 [[nodiscard]] Result<> clear_hooks(const kube::Writer& client, const manifest::ReleaseId& id,
                                    const std::vector<const helm::Revision*>& revisions,
                                    const diff::Mask& mask);
+
+/// Helm passes over a dropped object that it fails to read or delete, and still reports success.
+/// If `revision` is the latest and deployed, this deletes what only the record `before` has, unless
+/// it holds data. What it cannot do is a warning, since the revision works all the same.
+void clear_dropped(const kube::Writer& client, const manifest::ReleaseId& id, const Json& before,
+                   int revision, const diff::Mask& mask, const Cancellation& cancellation);
 
 /// Helm cannot read a stored manifest that has an API which the cluster no longer serves. This
 /// gives each such object a version that is served, or drops it if there is none. True if it

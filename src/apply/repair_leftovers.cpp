@@ -12,6 +12,8 @@
 namespace syncer::apply {
 namespace {
 
+constexpr std::chrono::seconds kPatienceWithDropped(15);
+
 bool has_run_to_its_end(const kube::ObjectKey& key, const Json& live) {
   if (key.group == "batch" && key.kind == "Job") {
     return condition_status(live, "Complete") == "True" ||
@@ -25,6 +27,7 @@ struct Sweep {
   const kube::Writer& client;
   const manifest::ReleaseId& id;
   const diff::Mask& mask;
+  const char* left_by = "from a failed revision";
   Memo<Result<kube::Resources>> resources;
   observe::LiveData data{client};
 
@@ -47,8 +50,10 @@ struct Sweep {
   Result<> remove(const kube::ObjectKey& key, const Json& object) {
     std::string path;
     const Json live = TRY(find(object, path));
-    return live.is_null() || kube::has_keep_policy(live) ? Result<>()
-                                                         : delete_unless_data(key, live, path);
+    const bool is_going = !text_at(live, "metadata.deletionTimestamp").empty();
+    return live.is_null() || is_going || kube::has_keep_policy(live)
+               ? Result<>()
+               : delete_unless_data(key, live, path);
   }
 
   // A hook's object says nothing of its release, so its age must show that a revision since then
@@ -70,12 +75,12 @@ struct Sweep {
                               const std::string& path) {
     const std::string title = id.text() + ": " + to_string(mask.key(key));
     if (!diff::data_lost_with({{key, live}}, TRY(data.owned_by({{key, live}})), mask).empty()) {
-      log::warn(title + " is left from a failed revision, and stays because it may hold data",
+      log::warn(title + " is left " + left_by + ", and stays because it may hold data",
                 {{"release", id.text()}});
       return {};
     }
     TRY(kube::delete_object(client, path, text_at(live, "metadata.uid")));
-    log::info(title + " was left from a failed revision, and is deleted", {{"release", id.text()}});
+    log::info(title + " was left " + left_by + ", and is deleted", {{"release", id.text()}});
     return {};
   }
 
@@ -135,6 +140,39 @@ Result<> clear_hooks(const kube::Writer& client, const manifest::ReleaseId& id,
   return sweep_all().transform_error([&](Error error) {
     return explain(mask.error(std::move(error)), "cannot clear up the hooks of a failed revision");
   });
+}
+
+void clear_dropped(const kube::Writer& client, const manifest::ReleaseId& id, const Json& before,
+                   int revision, const diff::Mask& mask, const Cancellation& cancellation) {
+  const auto sweep_all = [&]() -> Result<> {
+    const auto history = TRY(helm::history(client, id));
+    if (history.empty() || history.back().number != revision || !history.back().is_deployed()) {
+      return {};
+    }
+    const auto now = TRY(helm::read_record(client, history.back()).and_then(diff::from_record));
+    // Under another group or namespace, it may still be the same object.
+    std::set<std::pair<std::string, std::string>> wanted;
+    for (const auto& key : keys_of_both(now.objects, now.hooks)) {
+      wanted.emplace(key.kind, key.name);
+    }
+    Sweep sweep{client, id, mask, "although the chart has dropped it"};
+    for (const auto& [key, object] : helm::objects_of(before).value_or(kube::Objects{})) {
+      if (!wanted.contains({key.kind, key.name}) && !kube::has_keep_policy(object)) {
+        TRY(sweep.remove(key, object));
+      }
+    }
+    return {};
+  };
+  Result<> swept;
+  std::ignore = poll(kPatienceWithDropped, cancellation, [&] {
+    swept = sweep_all();
+    return !swept && swept.error().cause == Cause::refused ? Result<>() : swept;
+  });
+  if (!swept) {
+    log::warn(id.text() + ": warning: objects that the chart has dropped may be left: " +
+                  mask.text(swept.error().message).text(),
+              {{"release", id.text()}});
+  }
 }
 
 Result<> remove_dropped_secret_keys(const kube::Writer& client, const kube::Objects& before,

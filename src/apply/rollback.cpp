@@ -166,6 +166,7 @@ Result<RolledBack> run_rollback(const kube::Writer& client, const state::StatePl
     TRY(helm::patch_labels(client, made,
                            state::to_labels({.owner = place.owner, .sensitive = true})));
   }
+  clear_dropped(client, wanted.id, latest_record, made.number, mask, cancellation);
   return RolledBack{.to = target.number,
                     .new_revision = made.number,
                     .from_version = text_at(latest_record, "chart.metadata.version"),

@@ -92,6 +92,19 @@ class AnothersHook(Case):
         self.expect(self.apply().step("app"), result="ok")
 
 
+class HookInTheWay(Case):
+    helm_major = 3
+
+    def test_the_error_names_the_command_although_atomic_has_undone_the_install(self):
+        self.kubectl("create", "namespace", self.name)
+        self.create("jobs", hook_job("migrate", "pre-install", "never"))
+        self.release(
+            "app", hook_job("migrate", "pre-install", delete="hook-succeeded"), atomic=True
+        )
+        self.assertIn(f"kubectl delete jobs.batch migrate -n {self.name}", self.apply(code=1).text)
+        self.assertEqual(self.revisions("app"), [])
+
+
 class Histories(Case):
     def test_a_running_rollback_by_hand_is_left_to_finish_and_then_undone(self):
         for word in ("one", "two"):

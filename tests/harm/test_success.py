@@ -80,6 +80,44 @@ class LostWriteUnderHelm3(LostWrite):
     helm_major = 3
 
 
+class SkippedDeletion(Case):
+    def refuse_helm_once(self, name: str) -> None:
+        """Fails the read with which helm begins to delete this ConfigMap."""
+        relay, reads = self.relay(), []
+
+        def rule(method, path, body):
+            if method == "GET" and path.partition("?")[0].endswith(f"/configmaps/{name}"):
+                reads.append(path)
+                return 500 if len(reads) == 1 else None
+            return None
+
+        relay.rule = rule
+        self.setenv(KUBECONFIG=str(relay.kubeconfig))
+
+    def test_an_upgrade_deletes_what_helm_passed_over_and_nothing_that_is_kept(self):
+        self.release("app", *(make("v1", "ConfigMap", name) for name in ("dropped", "kept")))
+        self.sync()
+        self.kubectl("annotate", "configmap", "kept", "helm.sh/resource-policy=keep")
+        self.release("app")
+        self.refuse_helm_once("dropped")
+        self.assertIn("was left although the chart has dropped it", self.sync().log)
+        self.assertIsNone(self.find("configmaps", "dropped"))
+        self.live("configmaps", "kept")
+
+    def test_a_rollback_does_too(self):
+        self.release("app")
+        self.sync()
+        self.release("app", make("v1", "ConfigMap", "added"))
+        self.sync()
+        self.refuse_helm_once("added")
+        self.assertIn("was left", self.syncer("rollback", "app").log)
+        self.assertIsNone(self.find("configmaps", "added"))
+
+
+class SkippedDeletionUnderHelm3(SkippedDeletion):
+    helm_major = 3
+
+
 class Finalizers(Case):
     def uninstall_behind_a_finalizer(self, syncs: int, **options) -> None:
         guarded = make("v1", "ConfigMap", "guarded", finalizers=[f"{self.group}/operator"])
