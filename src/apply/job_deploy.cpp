@@ -242,7 +242,8 @@ void DeployJob::clear_what_helm_skipped(const Json& baseline, const state::Revis
   const helm::Installed now = helm::summarize(context_.history());
   if (labels.atomic && now.failed_before && now.failed_before->number == labels.revision) {
     clear(context_.read_record(*now.failed_before).value_or(Json()), now.latest.number);
-  } else if (context_.cancellation.fence()->is_open()) {
+  } else if (now.latest.number == labels.revision && now.latest.is_deployed() &&
+             context_.cancellation.fence()->is_open()) {
     clear(baseline, labels.revision);
   }
 }

@@ -1,3 +1,4 @@
+#include <limits>
 #include <ranges>
 
 #include "health.hpp"
@@ -28,6 +29,8 @@ struct Sweep {
   const manifest::ReleaseId& id;
   const diff::Mask& mask;
   const char* left_by = "from a failed revision";
+  /// What is younger than this only has the name of the object that is looked for.
+  std::int64_t made_by = std::numeric_limits<std::int64_t>::max();
   Memo<Result<kube::Resources>> resources;
   observe::LiveData data{client};
 
@@ -41,10 +44,15 @@ struct Sweep {
     return path.empty() || text_at(object, "metadata.name").empty() ? Json() : client.find(path);
   }
 
-  // Null also if it is not this release's.
+  // Null also if it is not this release's. An operator may copy helm's annotations from its custom
+  // resource to what it makes, as when an ExternalSecret takes the place of a Secret.
   Result<Json> find(const Json& object, std::string& path) {
     Json live = TRY(find_any(object, path));
-    return helm::release_of(live) == id.key() ? live : Json();
+    const bool is_anothers =
+        std::ranges::any_of(list_at(live, "metadata.ownerReferences"),
+                            [](const Json& owner) { return flag_at(owner, "controller"); }) ||
+        parse_timestamp(text_at(live, "metadata.creationTimestamp")) > made_by;
+    return helm::release_of(live) == id.key() && !is_anothers ? live : Json();
   }
 
   Result<> remove(const kube::ObjectKey& key, const Json& object) {
@@ -155,13 +163,19 @@ void clear_dropped(const kube::Writer& client, const manifest::ReleaseId& id, co
     for (const auto& key : keys_of_both(now.objects, now.hooks)) {
       wanted.emplace(key.kind, key.name);
     }
-    Sweep sweep{client, id, mask, "although the chart has dropped it"};
+    Sweep sweep{client, id, mask, "although the chart has dropped it", history.back().created};
+    Result<> all;
     for (const auto& [key, object] : helm::objects_of(before).value_or(kube::Objects{})) {
-      if (!wanted.contains({key.kind, key.name}) && !kube::has_keep_policy(object)) {
-        TRY(sweep.remove(key, object));
+      if (wanted.contains({key.kind, key.name}) || kube::has_keep_policy(object)) {
+        continue;
+      }
+      // A refusal ends the tries, so any other error outranks it.
+      if (auto one = sweep.remove(key, object);
+          !one && (all || one.error().cause != Cause::refused)) {
+        all = std::move(one);
       }
     }
-    return {};
+    return all;
   };
   Result<> swept;
   std::ignore = poll(kPatienceWithDropped, cancellation, [&] {
