@@ -277,6 +277,7 @@ void SyncCycle::stand_by() {
   // The next leader will change what the clusters hold.
   last_seen_.clear();
   first_awaited_.clear();
+  laggards_.clear();
   tidy_up();
 }
 

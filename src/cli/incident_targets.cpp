@@ -53,7 +53,13 @@ Strings clusters_named_by(const Strings& ids) {
 
 Result<state::StatePlace> find_state(const kube::Client& client, const state::StatePlace& named) {
   state::StatePlace place = state::follow_moves(client, named);
-  if (!TRY(state::read_record(client, place)).resource_version.empty()) {
+  const state::SyncRecord record = TRY(state::read_record(client, place));
+  if (!record.moved_to.empty()) {
+    return fail("cannot follow the state of " + place.owner.text() + " to the namespace " +
+                    quote(record.moved_to),
+                "try again, or name that one with --state-namespace");
+  }
+  if (!record.resource_version.empty()) {
     return place;
   }
   if (TRY(rollout::read_history(client, place)).resource_version.empty()) {
