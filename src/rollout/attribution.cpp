@@ -64,7 +64,7 @@ void Attribution::run() {
   const bool by_person = seen_.source.commit.id.empty();
   // A working tree says nothing about what git asks for.
   if (!by_person) {
-    review_open_changes();
+    review_changes();
     note_commit();
   }
   for (const auto& step : seen_.progress.steps) {
@@ -131,19 +131,22 @@ void Attribution::end_abandoned_act(Rollout& rollout) {
   }
 }
 
-void Attribution::review_open_changes() {
+void Attribution::review_changes() {
   std::map<ReleaseId, const plan::Step*> steps;
   for (auto& rollout : history_.rollouts | std::views::reverse) {
     for (auto& [id, change] : rollout.changes) {
-      if (rollout.cause == Cause::person || change.is_over() || !is_readable(id.cluster)) {
+      const bool may_have_been_made =
+          !change.is_over() || (was_given_up(change) && change.attempts > 0);
+      if (rollout.cause == Cause::person || !may_have_been_made || !is_readable(id.cluster)) {
         continue;
       }
-      // Most syncs have no open change, and do not need this index.
+      // Most syncs have no such change, and do not need this index.
       for (std::size_t i = steps.size(); i < seen_.progress.steps.size(); ++i) {
         steps[seen_.progress.steps[i]->id] = seen_.progress.steps[i].get();
       }
       const Change before = change;
-      review(rollout, id, change, value_in(steps, id));
+      change.is_over() ? review_given_up(rollout, id, change, value_in(steps, id))
+                       : review(rollout, id, change, value_in(steps, id));
       has_changed = has_changed || change != before;
       rollout.ended = std::max(rollout.ended, change.finished);
       if (change.is_open && (steps.contains(id) || seen_.in_flight.contains(id))) {
@@ -192,6 +195,23 @@ void Attribution::review(Rollout& rollout, const ReleaseId& id, Change& change,
     follow_step(change, *step);
   } else {
     give_up(change, change.result == Verdict::running ? Verdict::ok : Verdict::unchanged, now_);
+  }
+}
+
+// A job can deploy and then fail to read the result. A replaced change has no retry to find out.
+void Attribution::review_given_up(const Rollout& rollout, const ReleaseId& id, Change& change,
+                                  const plan::Step* step) {
+  const int revision = revision_made_for(change, rollout, step);
+  if (revision <= change.revision || !was_made(change, rollout, step)) {
+    return;
+  }
+  // A revision's labels fit each of these, and it belongs to the newest.
+  const auto maker = std::ranges::find_if(history_.rollouts, [&](const Rollout& other) {
+    return other.commit.id == rollout.commit.id && other.cause == rollout.cause &&
+           other.changes.contains(id);
+  });
+  if (&*maker == &rollout) {
+    mark_made(change, revision, now_);
   }
 }
 

@@ -27,8 +27,10 @@ class Attribution {
   [[nodiscard]] bool is_readable(const std::string& cluster) const;
   [[nodiscard]] bool is_first_sight(const std::string& cluster) const;
   void end_abandoned_act(Rollout& rollout);
-  void review_open_changes();
+  void review_changes();
   void review(Rollout& rollout, const ReleaseId& id, Change& change, const plan::Step* step);
+  void review_given_up(const Rollout& rollout, const ReleaseId& id, Change& change,
+                       const plan::Step* step);
   void note_commit();
   void drop_repeated_commit();
   void note_awaited_clusters();

@@ -409,6 +409,21 @@ TEST(Rollout, ASuccessorReadsTheEndOfAChangeFromTheCluster) {
   }
 }
 
+TEST(Rollout, AReplacedChangeThatCouldNotReadItsResultIsReadFromTheCluster) {
+  for (const auto& [status, story] : std::map<std::string, std::string>{
+           {"deployed", "A succeeded: web ok; B progressing: web running"},
+           {"failed", "A failed: web failed; B progressing: web running"}}) {
+    Leader leader;
+    leader.sync("A", {{"web", "1", Reason::not_installed}});
+    leader.sync("B", {with_revision({"web", "2", Reason::interrupted}, 1, "A", "pending-install")});
+    leader.jobs->fail("web");
+
+    leader.sync("B", {with_revision({"web", "2"}, 1, "A", status)});
+
+    EXPECT_EQ(leader.story(), story);
+  }
+}
+
 TEST(Rollout, ASuccessorSeesThatAChangeWasMadeThoughTheNextRevisionHasBegun) {
   Leader killed;
   killed.sync("A", {{"web", "1", Reason::not_installed}});
