@@ -52,9 +52,10 @@ void HelmRunner::start(Assignment assignment, Report report) {
   rollout::Origin origin = value_in(origins_, assignment.step->id);
   // A job may outlive this runner, which goes with its plan.
   threads_.start([&session = session_, assignment = std::move(assignment),
-                  origin = std::move(origin), report = std::move(report), ended = ended_] {
+                  origin = std::move(origin), report = std::move(report), hooks = hooks_] {
+    hooks.starting(assignment.step->id.cluster);
     report(perform(session, assignment, origin, report));
-    ended();
+    hooks.ended();
   });
 }
 

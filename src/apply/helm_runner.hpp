@@ -10,14 +10,20 @@ namespace syncer::apply {
 /// Runs each job of one plan on a thread of its own, against the real clusters.
 class HelmRunner final : public JobRunner {
  public:
-  /// The steps that it is assigned keep the session alive. `ended` is called from a job's thread,
-  /// after the executor has taken its outcome.
-  HelmRunner(session::Session& session, rollout::Origins origins, Threads& threads,
-             std::function<void()> ended)
+  /// Both are called from a job's thread.
+  struct Hooks {
+    /// The job does nothing until this returns.
+    std::function<void(const std::string& cluster)> starting;
+    /// The executor has taken the job's outcome.
+    std::function<void()> ended;
+  };
+
+  /// The steps that it is assigned keep the session alive.
+  HelmRunner(session::Session& session, rollout::Origins origins, Threads& threads, Hooks hooks)
       : session_(session),
         origins_(std::move(origins)),
         threads_(threads),
-        ended_(std::move(ended)) {}
+        hooks_(std::move(hooks)) {}
 
   [[nodiscard]] bool is_stopping() const override;
   [[nodiscard]] std::shared_ptr<WriteFence> fence(const std::string& cluster) const override;
@@ -27,7 +33,7 @@ class HelmRunner final : public JobRunner {
   session::Session& session_;
   rollout::Origins origins_;
   Threads& threads_;
-  std::function<void()> ended_;
+  Hooks hooks_;
 };
 
 }  // namespace syncer::apply

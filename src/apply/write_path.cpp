@@ -153,8 +153,14 @@ void WritePath::start(PlannedPtr planned, const rollout::Commit& commit, Clock::
     records_ = std::make_unique<RecordKeeper>(session.scope());
   }
   records_->take(planned_->observed);
+  const HelmRunner::Hooks job_hooks{.starting =
+                                        [this](const std::string& cluster) {
+                                          events_.drain();
+                                          history_.await_urgent(cluster);
+                                        },
+                                    .ended = hooks_.job_ended};
   executor_.start(
-      std::make_shared<HelmRunner>(session, std::move(origins), job_threads_, hooks_.job_ended),
+      std::make_shared<HelmRunner>(session, std::move(origins), job_threads_, job_hooks),
       records_->record_intent(handover), [&](const rollout::Progress& progress) {
         events_.publish(rollout::SyncStarted{.source = source, .progress = progress});
       });

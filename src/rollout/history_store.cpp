@@ -6,6 +6,7 @@
 #include "syncer/rollout/storage.hpp"
 #include "syncer/state/stored_object.hpp"
 #include "syncer/util/parallel.hpp"
+#include "syncer/util/shutdown.hpp"
 #include "syncer/util/write_fence.hpp"
 
 namespace syncer::rollout {
@@ -15,7 +16,12 @@ constexpr Duration kShortestPause(1000);
 // A large history takes a while to pack, and may use no more than a tenth of the time.
 constexpr int kPausePerWrite = 10;
 constexpr std::chrono::seconds kPauseAfterFailure(5);
+constexpr Duration kPauseWhileAwaited(250);
 constexpr std::chrono::seconds kLongestFlush(5);
+
+bool is_lasting(const Error& error) {
+  return error.cause == syncer::Cause::refused || error.cause == syncer::Cause::mismatch;
+}
 
 }  // namespace
 
@@ -89,11 +95,15 @@ Result<> ClusterHistory::write(const kube::Writer& client) {
 
 void ClusterHistory::mark_changed(bool is_urgent) {
   const std::scoped_lock lock(mutex_);
-  if (!fence_ || !client_) {
+  if (!fence_ || !client_ || is_closed_) {
     return;
   }
   ++wanted_;
-  is_urgent_ = is_urgent_ || is_urgent;
+  if (is_urgent) {
+    is_urgent_ = true;
+    last_urgent_ = wanted_;
+    last_urgent_at_ = Clock::now();
+  }
   if (!writer_.joinable()) {
     writer_ = std::jthread([this](const std::stop_token& stop) { keep_writing(stop); });
   }
@@ -128,6 +138,26 @@ void ClusterHistory::await_written(Clock::time_point deadline) {
     changed_.notify_all();
     changed_.wait_until(lock, deadline, [&, edition = wanted_] { return tried_ >= edition; });
   }
+}
+
+void ClusterHistory::await_urgent() {
+  std::unique_lock lock(mutex_);
+  const auto deadline = last_urgent_at_ + kLongestFlush;
+  const auto is_settled = [&, edition = last_urgent_] {
+    return written_ >= edition || (tried_ >= edition && error_ && is_lasting(*error_)) ||
+           is_closed_ || !fence_->is_open() || stop_requested() || Clock::now() >= deadline;
+  };
+  while (!changed_.wait_for(lock, kPauseWhileAwaited, is_settled)) {
+    is_urgent_ = true;
+    changed_.notify_all();
+  }
+}
+
+void ClusterHistory::close() {
+  std::unique_lock lock(mutex_);
+  is_closed_ = true;
+  const std::jthread ending = std::move(writer_);
+  lock.unlock();
 }
 
 std::optional<Error> ClusterHistory::error() const {
@@ -179,7 +209,11 @@ void HistoryStore::turn_to(Clusters clusters) {
     clusters_.swap(clusters);
   }
   // The writers end before the journal forgets anything, or they could store what is left of it.
-  clusters.clear();
+  for (const auto& [name, history] : clusters) {
+    if (history != value_in(clusters_, name)) {
+      history->close();
+    }
+  }
 }
 
 void HistoryStore::on(const HistoryChanged& event) {
@@ -193,6 +227,15 @@ void HistoryStore::flush() {
   const auto deadline = Clock::now() + kLongestFlush;
   for (const auto& cluster : clusters_ | std::views::values) {
     cluster->await_written(deadline);
+  }
+}
+
+void HistoryStore::await_urgent(const std::string& cluster) {
+  std::unique_lock lock(mutex_);
+  const auto history = value_in(clusters_, cluster);
+  lock.unlock();
+  if (history) {
+    history->await_urgent();
   }
 }
 

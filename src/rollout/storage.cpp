@@ -60,9 +60,11 @@ Result<StoredHistory> read_history(const kube::Client& client, const state::Stat
   const Json object = TRY(stored.read(client));
   StoredHistory history{.resource_version = text_at(object, "metadata.resourceVersion")};
   if (!object.is_null() && history.resource_version != known) {
-    history.part =
-        TRY(explain(history_from_json(state::unpack_json(object, kHistoryKey), place.owner.cluster),
-                    "cannot read " + stored.title()));
+    auto part = history_from_json(state::unpack_json(object, kHistoryKey), place.owner.cluster);
+    if (!part) {
+      part.error().cause = syncer::Cause::mismatch;
+    }
+    history.part = TRY(explain(std::move(part), "cannot read " + stored.title()));
   }
   return history;
 }

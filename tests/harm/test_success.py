@@ -2,8 +2,8 @@
 
 import shutil
 
-from kit import Case, helm_program, template
-from objects import hook_job, make
+from kit import PATIENCE, Case, helm_program, template
+from objects import deployment, hook_job, make, owned_by
 
 
 class FailedInstall(Case):
@@ -81,12 +81,13 @@ class LostWriteUnderHelm3(LostWrite):
 
 
 class SkippedDeletion(Case):
-    def refuse_helm_once(self, name: str) -> None:
+    def refuse_helm_once(self, name: str, once_failed: bool = False) -> None:
         """Fails the read with which helm begins to delete this ConfigMap."""
         relay, reads = self.relay(), []
 
         def rule(method, path, body):
-            if method == "GET" and path.partition("?")[0].endswith(f"/configmaps/{name}"):
+            is_read = method == "GET" and path.partition("?")[0].endswith(f"/configmaps/{name}")
+            if is_read and (not once_failed or "failed" in self.revisions("app")):
                 reads.append(path)
                 return 500 if len(reads) == 1 else None
             return None
@@ -104,6 +105,22 @@ class SkippedDeletion(Case):
         self.assertIsNone(self.find("configmaps", "dropped"))
         self.live("configmaps", "kept")
 
+    def test_an_object_that_an_operator_makes_under_the_dropped_name_stays(self):
+        self.release("app", make("v1", "ConfigMap", "taken"))
+        self.sync()
+        annotations = self.live("configmaps", "taken")["metadata"]["annotations"]
+        self.release("app", hook_job("pause", "post-upgrade", "never"))
+        process = self.start_sync()
+        self.until("helm to delete it", lambda: self.find("jobs", "pause"))
+        owners = [
+            owned_by(self.cluster.get(f"{self.path('configmaps')}/app"))[0] | {"controller": True}
+        ]
+        made = make("v1", "ConfigMap", "taken", annotations=annotations, ownerReferences=owners)
+        self.create("configmaps", made)
+        self.kubectl("annotate", "--overwrite", "job", "pause", "lab/ready=0s")
+        self.assertEqual(process.wait(PATIENCE), 0)
+        self.live("configmaps", "taken")
+
     def test_a_rollback_does_too(self):
         self.release("app")
         self.sync()
@@ -111,6 +128,15 @@ class SkippedDeletion(Case):
         self.sync()
         self.refuse_helm_once("added")
         self.assertIn("was left", self.syncer("rollback", "app").log)
+        self.assertIsNone(self.find("configmaps", "added"))
+
+    def test_so_does_the_rollback_of_atomic(self):
+        self.release("app")
+        self.sync()
+        added = make("v1", "ConfigMap", "added")
+        self.release("app", added, deployment("app", "never"), atomic=True, timeout="2s")
+        self.refuse_helm_once("added", once_failed=True)
+        self.assertIn("was left", self.sync(code=1).log)
         self.assertIsNone(self.find("configmaps", "added"))
 
 
@@ -227,3 +253,35 @@ class OnlyLabelled(Case):
         self.declare(adopt=True)
         self.expect(self.sync().step("shop"), reason="adopted", result="ok")
         self.assertEqual(self.revisions("shop"), ["superseded", "deployed"])
+
+
+class UnstoredRollout(Case):
+    def refuse_history(self, status: int, times: int) -> None:
+        refused = []
+
+        def rule(method: str, path: str, body: bytes) -> int | None:
+            if method in ("POST", "PUT") and b"syncer-history." in body and len(refused) < times:
+                refused.append(path)
+                return status
+            return None
+
+        relay = self.relay()
+        relay.rule = rule
+        self.setenv(KUBECONFIG=str(relay.kubeconfig))
+
+    def test_helm_starts_once_the_rollout_is_stored(self):
+        self.refuse_history(500, times=4)
+        self.release("app", deployment("web", ready="never"))
+        process = self.start_sync()
+        self.until("helm to begin", lambda: self.revisions("app"))
+        process.kill()
+
+        (rollout,) = self.syncer("history").json["rollouts"]
+
+        self.assertEqual([change["id"] for change in rollout["changes"]], [self.id("app")])
+
+    def test_a_history_that_cannot_be_written_stops_no_release(self):
+        self.refuse_history(500, times=1000)
+        self.release("app")
+
+        self.expect(self.sync().step("app"), result="ok")

@@ -26,6 +26,11 @@ class ClusterHistory {
   void mark_changed(bool is_urgent);
   /// Returns when what has changed is written or has failed to be, or at the deadline.
   void await_written(Clock::time_point deadline);
+  /// Returns when the urgent changes are stored, when they cannot be, or a few seconds after the
+  /// last of them.
+  void await_urgent();
+  /// Ends the writer for good, though other threads may still hold this object.
+  void close();
   /// Of the last read or write.
   [[nodiscard]] std::optional<Error> error() const;
 
@@ -53,7 +58,10 @@ class ClusterHistory {
   std::uint64_t wanted_ = 0;
   std::uint64_t tried_ = 0;
   std::uint64_t written_ = 0;
+  std::uint64_t last_urgent_ = 0;
+  Clock::time_point last_urgent_at_;
   bool is_urgent_ = false;
+  bool is_closed_ = false;
   std::jthread writer_;
 };
 
@@ -78,6 +86,9 @@ class HistoryStore {
   void on(const HistoryChanged& event);
   /// Waits for the writes, a few seconds at most.
   void flush();
+  /// For a job's thread, before it changes anything: a successor can tell what became of a change
+  /// only if the change was stored.
+  void await_urgent(const std::string& cluster);
   /// Ends the writers, and leaves the journal as it is.
   void close() { turn_to({}); }
   /// Why one of the histories could not be read or written.
