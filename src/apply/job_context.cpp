@@ -27,7 +27,9 @@ void JobContext::announce(const std::string& activity) {
 }
 
 Result<> JobContext::read_history() {
+  is_history_stale_ = true;
   history_ = TRY(helm::history(tools.client, step.id));
+  is_history_stale_ = false;
   outcome.take_latest(history_.empty() ? helm::Revision{} : history_.back());
   return {};
 }

@@ -45,6 +45,9 @@ class JobContext {
 
   /// Oldest first.
   [[nodiscard]] const std::vector<helm::Revision>& history() const { return history_; }
+  /// The last reading failed, so helm may have stored more.
+  [[nodiscard]] bool is_history_stale() const { return is_history_stale_; }
+
   /// False also if the cluster cannot tell.
   [[nodiscard]] bool is_absent(const Json& object, const kube::Resources& served) const;
   /// The labels that say that a revision has the step's inputs.
@@ -66,6 +69,7 @@ class JobContext {
 
   JobRunner::Report report_;
   std::vector<helm::Revision> history_;
+  bool is_history_stale_ = false;
   bool confirmed_ = false;
 };
 

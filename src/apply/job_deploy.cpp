@@ -240,10 +240,11 @@ void DeployJob::clear_what_helm_skipped(const Json& baseline, const state::Revis
                   context_.cancellation);
   };
   const helm::Installed now = helm::summarize(context_.history());
+  const bool may_be_deployed = context_.is_history_stale() ||
+                               (now.latest.number == labels.revision && now.latest.is_deployed());
   if (labels.atomic && now.failed_before && now.failed_before->number == labels.revision) {
     clear(context_.read_record(*now.failed_before).value_or(Json()), now.latest.number);
-  } else if (now.latest.number == labels.revision && now.latest.is_deployed() &&
-             context_.cancellation.fence()->is_open()) {
+  } else if (may_be_deployed && context_.cancellation.fence()->is_open()) {
     clear(baseline, labels.revision);
   }
 }

@@ -24,6 +24,12 @@ bool has_run_to_its_end(const kube::ObjectKey& key, const Json& live) {
          contains({"Succeeded", "Failed"}, text_at(live, "status.phase"));
 }
 
+bool was_written_by_helm(const Json& live) {
+  return std::ranges::any_of(list_at(live, "metadata.managedFields"), [](const Json& entry) {
+    return text_at(entry, "manager").starts_with("helm");
+  });
+}
+
 struct Sweep {
   const kube::Writer& client;
   const manifest::ReleaseId& id;
@@ -48,10 +54,13 @@ struct Sweep {
   // resource to what it makes, as when an ExternalSecret takes the place of a Secret.
   Result<Json> find(const Json& object, std::string& path) {
     Json live = TRY(find_any(object, path));
+    const auto created = parse_timestamp(text_at(live, "metadata.creationTimestamp"));
+    // Times are in whole seconds, so within one only the writer tells.
+    const bool is_younger = created > made_by || (created == made_by && !was_written_by_helm(live));
     const bool is_anothers =
+        is_younger ||
         std::ranges::any_of(list_at(live, "metadata.ownerReferences"),
-                            [](const Json& owner) { return flag_at(owner, "controller"); }) ||
-        parse_timestamp(text_at(live, "metadata.creationTimestamp")) > made_by;
+                            [](const Json& owner) { return flag_at(owner, "controller"); });
     return helm::release_of(live) == id.key() && !is_anothers ? live : Json();
   }
 
