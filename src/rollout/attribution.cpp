@@ -205,6 +205,11 @@ void Attribution::review_given_up(const Rollout& rollout, const ReleaseId& id, C
   if (revision <= change.revision || !was_made(change, rollout, step)) {
     return;
   }
+  // A later correction under the same commit has the same labels, and may have been dropped.
+  constexpr Time kClockSkew = 60'000;
+  if (step->installed->effective.created * 1000 > change.finished + kClockSkew) {
+    return;
+  }
   // A revision's labels fit each of these, and it belongs to the newest.
   const auto maker = std::ranges::find_if(history_.rollouts, [&](const Rollout& other) {
     return other.commit.id == rollout.commit.id && other.cause == rollout.cause &&
