@@ -50,7 +50,11 @@ Result<std::optional<LeftBehind>> find_left_behind(const kube::Client& client,
 
 StatePlace follow_moves(const kube::Client& client, StatePlace place) {
   for (std::set<std::string> seen; seen.insert(place.namespace_name).second;) {
-    if (const auto record = read_record(client, place); record && !record->moved_to.empty()) {
+    const auto record = read_record(client, place);
+    if (!record) {
+      log::warn("warning: cannot tell whether the state has left the namespace " +
+                quote(place.namespace_name) + ": " + record.error().message);
+    } else if (!record->moved_to.empty()) {
       place.namespace_name = record->moved_to;
     }
   }

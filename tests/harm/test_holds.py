@@ -69,7 +69,7 @@ class StateNamespace(Case):
         damage = '--patch={"binaryData": {"record.json.gz": "AAAA"}}'
         self.kubectl("patch", f"configmap/syncer.{self.name}.prod", damage, f"-n={self.name}-b")
         self.settings()
-        self.syncer("suspend", "app")
+        self.assertIn("cannot tell whether the state has left", self.syncer("suspend", "app").log)
         self.live("configmaps", f"syncer-suspended.{self.name}.prod", f"{self.name}-b")
 
     def test_protect_outlasts_a_move_and_the_move_back(self):
