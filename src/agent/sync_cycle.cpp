@@ -179,7 +179,8 @@ void SyncCycle::handle_errors(StartResult& result, const Options& options) {
                                            .project = project_,
                                            .commit = result.commit,
                                            .seconds = seconds_since(began_),
-                                           .commit_errors = result.errors}));
+                                           .commit_errors = result.errors},
+                                          laggards_));
   }
 }
 
@@ -239,9 +240,9 @@ apply::WritePath::PlannedPtr SyncCycle::publish_preview() {
   return planned;
 }
 
-apply::WritePath::Conclusion SyncCycle::conclude() {
+apply::WritePath::Conclusion SyncCycle::conclude(apply::WritePath::Laggards laggards) {
   recall_condition();
-  apply::WritePath::Conclusion conclusion = path_.conclude(commit_errors_);
+  apply::WritePath::Conclusion conclusion = path_.conclude(laggards, commit_errors_);
   store_condition(conclusion.summary);
   for (std::size_t i = 0; i < conclusion.progress.steps.size(); ++i) {
     if (conclusion.progress.outcomes[i].verdict == rollout::Verdict::ok) {

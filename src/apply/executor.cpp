@@ -40,7 +40,7 @@ struct Executor::Run {
   Scheduler scheduler;
   /// Null until the plan is started.
   std::shared_ptr<JobRunner> runner;
-  Strings unrecorded;
+
   /// Steps that only a later plan can decide, and the jobs that stand in their way.
   std::set<std::size_t> deferred;
   std::vector<std::shared_ptr<Job>> obstacles;
@@ -153,11 +153,11 @@ Executor::Handover Executor::load(std::shared_ptr<const plan::Plan> plan, const 
   return handover;
 }
 
-void Executor::start(std::shared_ptr<JobRunner> runner, Strings unrecorded,
+void Executor::start(std::shared_ptr<JobRunner> runner,
                      const std::function<void(const rollout::Progress&)>& announce) {
   const std::scoped_lock lock(mutex_);
   run_->runner = std::move(runner);
-  run_->unrecorded = std::move(unrecorded);
+
   announce(run_->progress);
   advance();
 }
@@ -223,8 +223,7 @@ void Executor::admit(std::size_t node, std::optional<std::size_t> blocked_by) {
          plan.steps[*blocked_by].id.text() + (cause.verdict == Verdict::failed ? " " : " was ") +
              to_string(cause.verdict),
          cause.was_interrupted);
-  } else if (contains(run_->unrecorded, step.id.cluster)) {
-    skip(node, "the sync record could not be written", false);
+
   } else {
     run_->ready[run_->is_on_laggard(step)].insert(
         priorities_.rank_of(plan, node, run_->limits.workers));

@@ -38,6 +38,14 @@ Outcome perform(session::Session& session, const Assignment& assignment,
   return failed;
 }
 
+Outcome not_started(Outcome outcome, const std::string& why) {
+  outcome.verdict = Verdict::skipped;
+  outcome.was_interrupted = stop_requested();
+  outcome.activity.clear();
+  outcome.error = Error{.message = "not started, because " + why};
+  return outcome;
+}
+
 }  // namespace
 
 bool HelmRunner::is_stopping() const {
@@ -53,8 +61,12 @@ void HelmRunner::start(Assignment assignment, Report report) {
   // A job may outlive this runner, which goes with its plan.
   threads_.start([&session = session_, assignment = std::move(assignment),
                   origin = std::move(origin), report = std::move(report), hooks = hooks_] {
-    hooks.starting(assignment.step->id.cluster);
-    report(perform(session, assignment, origin, report));
+    Result<> may_start = hooks.starting(assignment.step->id.cluster);
+    if (stop_requested()) {
+      may_start = fail("syncer was asked to stop");
+    }
+    report(may_start ? perform(session, assignment, origin, report)
+                     : not_started(assignment.outcome, may_start.error().message));
     hooks.ended();
   });
 }

@@ -12,8 +12,8 @@ class HelmRunner final : public JobRunner {
  public:
   /// Both are called from a job's thread.
   struct Hooks {
-    /// The job does nothing until this returns.
-    std::function<void(const std::string& cluster)> starting;
+    /// The job does nothing until this returns, and is skipped if it fails.
+    std::function<Result<>(const std::string& cluster)> starting;
     /// The executor has taken the job's outcome.
     std::function<void()> ended;
   };

@@ -1,6 +1,9 @@
 #include "record_keeper.hpp"
 
 #include <algorithm>
+#include <ranges>
+
+#include "syncer/util/background.hpp"
 
 namespace syncer::apply {
 namespace {
@@ -21,8 +24,9 @@ void remember(state::SyncRecord& record, const plan::Step& step) {
 void RecordKeeper::take(const plan::Observations& observed) {
   observed_ = &observed;
   for (const auto& [cluster, seen] : observed) {
-    if (!seen.error) {
-      stored_.emplace(cluster, seen.record);
+    if (!seen.error && stored_.emplace(cluster, seen.record).second) {
+      writes_.start_from(cluster, {.resource_version = seen.record.resource_version,
+                                   .left_behind = seen.left_behind});
     }
   }
 }
@@ -37,44 +41,28 @@ bool RecordKeeper::may_still_be_ours(const manifest::ReleaseId& id) const {
          state::owner_of(installed->latest) == scope_.place(id.cluster).owner;
 }
 
-Strings RecordKeeper::write(Records wanted) {
-  const auto must_move = [&](const std::string& cluster) {
-    return observed_->at(cluster).left_behind && !moved_.contains(cluster);
-  };
-  std::erase_if(wanted, [&](const auto& entry) {
-    return entry.second == stored_.at(entry.first) && !must_move(entry.first);
-  });
-  const Strings clusters = keys_of(wanted);
-  std::vector<Result<>> results(clusters.size());
-  parallel_for(clusters.size(), static_cast<int>(clusters.size()), [&](std::size_t i) {
-    const std::string& cluster = clusters[i];
-    state::SyncRecord& record = wanted.at(cluster);
-    record.moved_to.clear();
-    results[i] = scope_.clusters.writer(cluster).and_then([&](const kube::Writer& client) {
-      return must_move(cluster) ? state::move_state(client, *observed_->at(cluster).left_behind,
-                                                    scope_.place(cluster), record)
-                                : state::write_record(client, scope_.place(cluster), record);
-    });
-  });
-
-  Strings failed;
-  for (std::size_t i = 0; i < clusters.size(); ++i) {
-    const std::string& cluster = clusters[i];
-    if (results[i]) {
-      stored_[cluster] = std::move(wanted.at(cluster));
-      moved_.insert(cluster);
-      continue;
-    }
-    failed.push_back(cluster);
-    if (Error error = explain(results[i].error(), "cluster " + quote(cluster));
-        !std::ranges::contains(errors_, error)) {
-      errors_.push_back(std::move(error));
+void RecordKeeper::write(Records wanted) {
+  for (auto& [cluster, record] : wanted) {
+    if (record != stored_.at(cluster) || writes_.is_owed(cluster)) {
+      writes_.write(scope_.clusters.writer(cluster), scope_.place(cluster), record);
+      stored_[cluster] = std::move(record);
     }
   }
-  return failed;
 }
 
-Strings RecordKeeper::record_intent(const Executor::Handover& handover) {
+void RecordKeeper::await_writes(const std::set<std::string>& except) {
+  for (const auto& cluster : stored_ | std::views::keys) {
+    const RecordWrites::Write& write = writes_.last().at(cluster);
+    if (except.contains(cluster) && !has_ended(write)) {
+      continue;
+    }
+    if (const auto& error = write.get().error; error && !std::ranges::contains(errors_, *error)) {
+      errors_.push_back(*error);
+    }
+  }
+}
+
+void RecordKeeper::record_intent(const Executor::Handover& handover) {
   Records wanted = stored_;
   for (auto& [cluster, record] : wanted) {
     // The cluster may not show a release yet whose install has begun.
@@ -100,7 +88,7 @@ Strings RecordKeeper::record_intent(const Executor::Handover& handover) {
       remember(*record, *step);
     }
   }
-  return write(std::move(wanted));
+  write(std::move(wanted));
 }
 
 void RecordKeeper::record_outcomes(const rollout::Progress& progress) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "syncer/apply/executor.hpp"
+#include "syncer/apply/record_writes.hpp"
 #include "syncer/session/clusters.hpp"
 
 namespace syncer::apply {
@@ -8,16 +9,19 @@ namespace syncer::apply {
 /// Keeps each cluster's sync record in step with one plan. A record is written only if it changed.
 class RecordKeeper {
  public:
-  explicit RecordKeeper(const session::Scope& scope) : scope_(scope) {}
+  RecordKeeper(const session::Scope& scope, RecordWrites& writes)
+      : scope_(scope), writes_(writes) {}
 
   /// For each plan of the sync. `observed` must last until the next call.
   void take(const plan::Observations& observed);
 
-  /// It goes before helm runs, so that nothing is ever installed without being recorded. Returns
-  /// the clusters whose record could not be written.
-  Strings record_intent(const Executor::Handover& handover);
+  /// Helm waits for this write, so that nothing is ever installed without being recorded.
+  void record_intent(const Executor::Handover& handover);
   /// Counts failures, and forgets what was uninstalled or given up.
   void record_outcomes(const rollout::Progress& progress);
+
+  /// Waits for the writes to all other clusters, and notes the errors of those that have ended.
+  void await_writes(const std::set<std::string>& except);
 
   [[nodiscard]] const Errors& errors() const { return errors_; }
 
@@ -25,14 +29,13 @@ class RecordKeeper {
   using Records = std::map<std::string, state::SyncRecord>;
 
   [[nodiscard]] bool may_still_be_ours(const manifest::ReleaseId& id) const;
-  Strings write(Records wanted);
+  void write(Records wanted);
 
   session::Scope scope_;
+  RecordWrites& writes_;
   const plan::Observations* observed_ = nullptr;
-  /// As the readable clusters have them.
+  /// As the readable clusters have them once the writes have succeeded.
   Records stored_;
-  /// The clusters whose state is known to be under the present `stateNamespace`.
-  std::set<std::string> moved_;
   Errors errors_;
 };
 

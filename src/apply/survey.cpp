@@ -98,16 +98,22 @@ void Survey::read(const Strings& names) {
     const Error* refusal = find_in(refusals_, name);
     session_->clusters().set_fence(
         name, refusal == nullptr ? path_.leadership().grant(name) : std::unexpected(*refusal));
-    readings_[name] = std::async(std::launch::async,
-                                 [this, name, recall = value_in(recalls, name)]() -> Result<> {
-                                   const Result<> result = reader_.read(name, known_);
-                                   // Afterwards, since a request beside the others would need a
-                                   // connection of its own.
-                                   if (recall && connections_.at(name).get()) {
-                                     recall();
-                                   }
-                                   return result;
-                                 });
+    readings_[name] =
+        std::async(std::launch::async,
+                   [this, name, recall = value_in(recalls, name),
+                    write = value_in(path_.record_writes().last(), name)]() -> Result<> {
+                     // Or else it could read a record that is about to change.
+                     if (write.valid()) {
+                       write.wait();
+                     }
+                     const Result<> result = reader_.read(name, known_);
+                     // Afterwards, since a request beside the others would need a
+                     // connection of its own.
+                     if (recall && connections_.at(name).get()) {
+                       recall();
+                     }
+                     return result;
+                   });
   }
 }
 
@@ -150,8 +156,8 @@ WritePath::PlannedPtr Survey::advance() {
 }
 
 bool Survey::is_quiet() const {
-  return std::ranges::all_of(connections_ | std::views::values, has_ended<void>) &&
-         std::ranges::all_of(readings_ | std::views::values, has_ended<void>);
+  return std::ranges::all_of(connections_ | std::views::values, has_ended<Result<>>) &&
+         std::ranges::all_of(readings_ | std::views::values, has_ended<Result<>>);
 }
 
 }  // namespace syncer::apply

@@ -150,28 +150,36 @@ void WritePath::start(PlannedPtr planned, const rollout::Commit& commit, Clock::
                        now);
   });
   if (!is_extension) {
-    records_ = std::make_unique<RecordKeeper>(session.scope());
+    records_ = std::make_unique<RecordKeeper>(session.scope(), record_writes_);
   }
   records_->take(planned_->observed);
-  const HelmRunner::Hooks job_hooks{.starting =
-                                        [this](const std::string& cluster) {
-                                          events_.drain();
-                                          history_.await_urgent(cluster);
-                                        },
-                                    .ended = hooks_.job_ended};
+  records_->record_intent(handover);
+  records_->await_writes(planned_->laggards);
+  const auto await_records =
+      [this, writes = record_writes_.last()](const std::string& cluster) -> Result<> {
+    events_.drain();
+    if (writes.at(cluster).get().error) {
+      return fail("the sync record could not be written");
+    }
+    history_.await_urgent(cluster);
+    return {};
+  };
+  const HelmRunner::Hooks job_hooks{.starting = await_records, .ended = hooks_.job_ended};
   executor_.start(
       std::make_shared<HelmRunner>(session, std::move(origins), job_threads_, job_hooks),
-      records_->record_intent(handover), [&](const rollout::Progress& progress) {
+      [&](const rollout::Progress& progress) {
         events_.publish(rollout::SyncStarted{.source = source, .progress = progress});
       });
 }
 
-WritePath::Conclusion WritePath::conclude(const Errors& commit_errors) {
+WritePath::Conclusion WritePath::conclude(Laggards laggards, const Errors& commit_errors) {
+  const auto left = laggards == Laggards::leave ? planned_->laggards : std::set<std::string>();
   const bool is_finished = executor_.is_finished() && planned_->awaited.empty();
   // A job that is forgotten here must be in the outcomes that are recorded.
   executor_.forget_ended_jobs();
   Conclusion conclusion{.progress = executor_.progress()};
   records_->record_outcomes(conclusion.progress);
+  records_->await_writes(left);
   rollout::SyncEnded& summary = conclusion.summary =
       rollout::summarize(conclusion.progress, records_->errors());
   // A job that the plan has no step for can still stand in its way, and a cluster can be missing.
@@ -184,7 +192,7 @@ WritePath::Conclusion WritePath::conclude(const Errors& commit_errors) {
   summary.commit = commit_;
   summary.seconds = seconds_since(began_);
   summary.commit_errors = commit_errors;
-  publish_end(summary);
+  publish_end(summary, left);
   records_.reset();
   planned_.reset();
   if (is_finished) {
@@ -193,7 +201,8 @@ WritePath::Conclusion WritePath::conclude(const Errors& commit_errors) {
   return conclusion;
 }
 
-rollout::SyncEnded WritePath::conclude_failed(rollout::SyncEnded summary) {
+rollout::SyncEnded WritePath::conclude_failed(rollout::SyncEnded summary,
+                                              const std::set<std::string>& laggards) {
   // Without the Lease nothing would remember what was announced, and its holder announces it too.
   const bool may_announce = leadership_.leads() || leadership_.state_accesses().empty();
   const Strings clusters = keys_of(leadership_.state_accesses());
@@ -205,11 +214,11 @@ rollout::SyncEnded WritePath::conclude_failed(rollout::SyncEnded summary) {
       tracker.announce();
     }
   });
-  publish_end(summary);
+  publish_end(summary, laggards);
   return summary;
 }
 
-void WritePath::publish_end(rollout::SyncEnded& summary) {
+void WritePath::publish_end(rollout::SyncEnded& summary, const std::set<std::string>& left) {
   if (!summary.commit.id.empty() || summary.result == rollout::SyncResult::error) {
     journal_.update(
         [&](rollout::Tracker& tracker, rollout::Time now) { tracker.end_sync(summary, now); });
@@ -218,7 +227,7 @@ void WritePath::publish_end(rollout::SyncEnded& summary) {
   // running, nothing waits for it.
   if (executor_.is_idle() && summary.is_finished) {
     events_.drain();
-    history_.flush();
+    history_.flush(left);
   }
   summary.history_error = history_.error();
   events_.publish(summary);

@@ -223,10 +223,12 @@ void HistoryStore::on(const HistoryChanged& event) {
   }
 }
 
-void HistoryStore::flush() {
+void HistoryStore::flush(const std::set<std::string>& except) {
   const auto deadline = Clock::now() + kLongestFlush;
-  for (const auto& cluster : clusters_ | std::views::values) {
-    cluster->await_written(deadline);
+  for (const auto& [name, cluster] : clusters_) {
+    if (!except.contains(name)) {
+      cluster->await_written(deadline);
+    }
   }
 }
 

@@ -147,6 +147,30 @@ class SlowCluster(TwoClusters):
         rollouts = self.syncer("history").json["rollouts"]
         self.assertEqual([it for it in rollouts if it["state"] == "failed"], [])
 
+    def test_the_agent_does_not_wait_for_the_sync_record_of_a_late_cluster(self):
+        is_writing = threading.Event()
+
+        def rule(method: str, path: str, body: bytes) -> None:
+            if "/secrets?limit=" in path:
+                time.sleep(2)
+            if b"record.json.gz" in body:
+                is_writing.set()
+                self.unblock.wait()
+
+        self.relayed.rule = rule
+        agent = self.agent()
+        self.until("a write of the late cluster's record", is_writing.is_set)
+        commit = self.push("two")
+        self.await_word("two")
+        self.assertEqual(self.revisions("app", self.far), [])
+
+        self.unblock.set()
+
+        agent.await_applied(commit, PATIENCE)
+        self.assertEqual(self.word("app", self.far), "two")
+        rollouts = self.syncer("history").json["rollouts"]
+        self.assertEqual([it for it in rollouts if it["state"] == "failed"], [])
+
 
 class SlowLease(Case):
     def test_a_cluster_whose_lease_requests_take_seconds_is_synced(self):

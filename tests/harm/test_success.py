@@ -5,6 +5,8 @@ import shutil
 from kit import PATIENCE, Case, helm_program, template
 from objects import deployment, hook_job, make, owned_by
 
+from tools.lab.api_relay import ApiRelay
+
 
 class FailedInstall(Case):
     def declare(self, ready: str, **options) -> None:
@@ -81,7 +83,7 @@ class LostWriteUnderHelm3(LostWrite):
 
 
 class SkippedDeletion(Case):
-    def refuse_helm_once(self, name: str, once_failed: bool = False) -> None:
+    def refuse_helm_once(self, name: str, once_failed: bool = False) -> ApiRelay:
         """Fails the read with which helm begins to delete this ConfigMap."""
         relay, reads = self.relay(), []
 
@@ -94,6 +96,7 @@ class SkippedDeletion(Case):
 
         relay.rule = rule
         self.setenv(KUBECONFIG=str(relay.kubeconfig))
+        return relay
 
     def test_an_upgrade_deletes_what_helm_passed_over_and_nothing_that_is_kept(self):
         self.release("app", *(make("v1", "ConfigMap", name) for name in ("dropped", "kept")))
@@ -104,6 +107,25 @@ class SkippedDeletion(Case):
         self.assertIn("was left although the chart has dropped it", self.sync().log)
         self.assertIsNone(self.find("configmaps", "dropped"))
         self.live("configmaps", "kept")
+
+    def test_it_is_deleted_although_the_result_of_the_upgrade_could_not_be_read(self):
+        self.release("app", make("v1", "ConfigMap", "dropped"))
+        self.sync()
+        self.release("app")
+        relay = self.refuse_helm_once("dropped")
+        refuse_helm, refused = relay.rule, []
+
+        def rule(method, path, body):
+            # Four refusals outlast the attempts of one request.
+            is_list = "/secrets?limit=" in path
+            if is_list and len(refused) < 4 and self.revisions("app")[1:] == ["deployed"]:
+                refused.append(path)
+                return 503
+            return refuse_helm(method, path, body)
+
+        relay.rule = rule
+        self.sync(code=1)
+        self.assertIsNone(self.find("configmaps", "dropped"))
 
     def test_an_object_that_an_operator_makes_under_the_dropped_name_stays(self):
         self.release("app", make("v1", "ConfigMap", "taken"))
@@ -256,7 +278,7 @@ class OnlyLabelled(Case):
 
 
 class UnstoredRollout(Case):
-    def refuse_history(self, status: int, times: int) -> None:
+    def refuse_history(self, status: int, times: int) -> list[str]:
         refused = []
 
         def rule(method: str, path: str, body: bytes) -> int | None:
@@ -268,6 +290,7 @@ class UnstoredRollout(Case):
         relay = self.relay()
         relay.rule = rule
         self.setenv(KUBECONFIG=str(relay.kubeconfig))
+        return refused
 
     def test_helm_starts_once_the_rollout_is_stored(self):
         self.refuse_history(500, times=4)
@@ -285,3 +308,24 @@ class UnstoredRollout(Case):
         self.release("app")
 
         self.expect(self.sync().step("app"), result="ok")
+
+    def test_nothing_starts_after_a_stop_that_comes_while_the_rollout_is_being_stored(self):
+        refused = self.refuse_history(500, times=1000)
+        self.release("app")
+
+        self.interrupt_sync("a write of the history", lambda: refused)
+
+        self.assertEqual(self.revisions("app"), [])
+
+
+class UnwrittenRecord(Case):
+    def test_nothing_is_installed_that_the_sync_record_does_not_know(self):
+        relay = self.relay()
+        relay.rule = lambda method, path, body: 403 if b"record.json.gz" in body else None
+        self.release("app")
+
+        step = self.sync(f"--kubeconfig={relay.kubeconfig}", code=1).step("app")
+
+        self.expect(step, result="skipped")
+        self.assertIn("the sync record could not be written", step["error"]["message"])
+        self.assertEqual(self.revisions("app"), [])

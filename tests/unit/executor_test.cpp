@@ -14,10 +14,10 @@ struct Bench {
   ~Bench() { jobs->interrupt_all(); }
 
   /// Returns the jobs that start at once.
-  std::string submit(const std::vector<Wanted>& releases, const Strings& unrecorded = {}) {
+  std::string submit(const std::vector<Wanted>& releases) {
     executor.forget_ended_jobs();
     handover = executor.load(plan_of(releases), limits);
-    executor.start(jobs, unrecorded, [](const rollout::Progress&) {});
+    executor.start(jobs, [](const rollout::Progress&) {});
     return jobs->take_started();
   }
 
@@ -140,7 +140,7 @@ TEST(Executor, AddingAClusterRepeatsNoJobAndAddsNoWorker) {
   ASSERT_EQ(bench.succeed("a"), "c");
   bench.limits.is_extension = true;
   std::ignore = bench.executor.load(plan_of({{"a"}, {"b"}, {"c"}, {"late"}}), bench.limits);
-  bench.executor.start(bench.jobs, {}, [](const rollout::Progress&) {});
+  bench.executor.start(bench.jobs, [](const rollout::Progress&) {});
   EXPECT_EQ(bench.jobs->take_started(), "");
   EXPECT_EQ(bench.verdicts(), "ok running running waiting");
   EXPECT_EQ(bench.succeed("b"), "late");
@@ -253,7 +253,7 @@ TEST(Executor, AFailureSkipsItsDependentsUnlessItWasOnlyADriftCorrection) {
   }
 }
 
-TEST(Executor, NothingStartsAfterAStopWithoutTheLeaseOrUnrecorded) {
+TEST(Executor, NothingStartsAfterAStopOrWithoutTheLease) {
   Bench stopped;
   stopped.submit({{"a"}, {"b"}, {"c"}});
   stopped.jobs->stopping = true;
@@ -265,8 +265,6 @@ TEST(Executor, NothingStartsAfterAStopWithoutTheLeaseOrUnrecorded) {
   EXPECT_EQ(deposed.submit({{"a"}}), "");
   EXPECT_EQ(deposed.executor.progress().outcomes[0].error->message,
             "not started, because syncer lost the Lease");
-
-  EXPECT_EQ(Bench().submit({{"a"}}, {"c"}), "");
 }
 
 }  // namespace

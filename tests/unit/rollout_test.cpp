@@ -74,7 +74,7 @@ struct Leader {
                               .continued = handover.continued},
                              now);
     deliver();
-    executor.start(jobs, {}, [&](const rollout::Progress& progress) {
+    executor.start(jobs, [&](const rollout::Progress& progress) {
       deliver(rollout::SyncStarted{source, progress});
     });
     std::ignore = jobs->take_started();
@@ -422,6 +422,22 @@ TEST(Rollout, AReplacedChangeThatCouldNotReadItsResultIsReadFromTheCluster) {
 
     EXPECT_EQ(leader.story(), story);
   }
+}
+
+TEST(Rollout, AChangeThatWasGivenUpIsNotCreditedWithARevisionFromLongAfter) {
+  Leader leader;
+  leader.sync("A", {{"web", "1", Reason::not_installed}});
+  leader.sync("B", {with_revision({"web", "2", Reason::interrupted}, 1, "A", "pending-install")});
+  leader.jobs->fail("web");
+  Wanted later = with_revision({"web", "2"}, 1, "A", "deployed");
+  later.also = [label = later.also, made = (leader.now / 1000) + 3600](plan::Step& step) {
+    label(step);
+    step.installed->effective.created = made;
+  };
+
+  leader.sync("B", {later});
+
+  EXPECT_EQ(leader.story(), "A failed: web failed; B progressing: web running");
 }
 
 TEST(Rollout, ASuccessorSeesThatAChangeWasMadeThoughTheNextRevisionHasBegun) {

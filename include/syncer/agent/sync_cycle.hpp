@@ -54,7 +54,8 @@ class SyncCycle {
   /// Starts the work of those that have answered since. Returns a new plan or preview, if any.
   apply::WritePath::PlannedPtr advance();
   /// Ends the sync whose plan is under way, as far as it has come.
-  apply::WritePath::Conclusion conclude();
+  apply::WritePath::Conclusion conclude(
+      apply::WritePath::Laggards laggards = apply::WritePath::Laggards::leave);
   /// Starts nothing more, and gives up the Leases once no job is running.
   void stand_by();
 

@@ -53,9 +53,8 @@ class Executor {
   void forget_ended_jobs();
   /// Replaces the plan. Nothing of it starts until `start`, so that it can be recorded first.
   [[nodiscard]] Handover load(std::shared_ptr<const plan::Plan> plan, const Limits& limits);
-  /// Steps on the `unrecorded` clusters are skipped. `announce` gets the progress before anything
-  /// moves, with the lock held.
-  void start(std::shared_ptr<JobRunner> runner, Strings unrecorded,
+  /// `announce` gets the progress before anything moves, with the lock held.
+  void start(std::shared_ptr<JobRunner> runner,
              const std::function<void(const rollout::Progress&)>& announce);
   /// Starts nothing more of the plan, and lets go of it.
   void drop() { drop(/*is_extended=*/false); }

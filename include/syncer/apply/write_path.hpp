@@ -2,6 +2,7 @@
 
 #include "syncer/apply/executor.hpp"
 #include "syncer/apply/leadership.hpp"
+#include "syncer/apply/record_writes.hpp"
 #include "syncer/review/planner.hpp"
 #include "syncer/rollout/history_store.hpp"
 #include "syncer/util/threads.hpp"
@@ -30,6 +31,10 @@ class WritePath {
     rollout::SyncEnded summary;
   };
 
+  /// Whether the end of a plan waits for the writes to its late clusters, and so knows their
+  /// errors.
+  enum class Laggards : std::uint8_t { await, leave };
+
   using PlannedPtr = std::shared_ptr<const review::Planned>;
 
   explicit WritePath(Hooks hooks);
@@ -47,9 +52,10 @@ class WritePath {
   void start(PlannedPtr planned, const rollout::Commit& commit, Clock::time_point began);
   /// Records the plan's outcomes as far as they have come. Jobs that are running go on.
   /// `commit_errors` say why a newer commit cannot be applied, if one cannot.
-  Conclusion conclude(const Errors& commit_errors = {});
+  Conclusion conclude(Laggards laggards, const Errors& commit_errors = {});
   /// Ends a sync that has errors in place of a plan.
-  rollout::SyncEnded conclude_failed(rollout::SyncEnded summary);
+  rollout::SyncEnded conclude_failed(rollout::SyncEnded summary,
+                                     const std::set<std::string>& laggards);
   /// Starts nothing more, and gives up the Leases once no job is running.
   void stand_by();
   /// Reads the stored histories. Returns true if one has changed since the last time.
@@ -65,11 +71,13 @@ class WritePath {
   [[nodiscard]] Executor& executor() { return executor_; }
   [[nodiscard]] Leadership& leadership() { return leadership_; }
   [[nodiscard]] const Leadership& leadership() const { return leadership_; }
+  [[nodiscard]] const RecordWrites& record_writes() const { return record_writes_; }
 
  private:
   [[nodiscard]] std::string actor_for(const review::Planned& planned);
   [[nodiscard]] std::vector<rollout::HistoryStore::Target> history_targets() const;
-  void publish_end(rollout::SyncEnded& summary);
+  /// It does not wait for the histories of the clusters in `left`.
+  void publish_end(rollout::SyncEnded& summary, const std::set<std::string>& left);
 
   Hooks hooks_;
   rollout::EventStream events_;
@@ -78,6 +86,7 @@ class WritePath {
   Threads job_threads_;
   Leadership leadership_;
   rollout::HistoryStore history_{journal_};
+  RecordWrites record_writes_;
   std::string actor_;
 
   /// Of the plan that is under way.

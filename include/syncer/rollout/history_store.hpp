@@ -84,8 +84,8 @@ class HistoryStore {
   /// The same, and reads all their histories at once. Returns true if any had changed.
   bool recall(const std::vector<Target>& targets);
   void on(const HistoryChanged& event);
-  /// Waits for the writes, a few seconds at most.
-  void flush();
+  /// Waits for the writes to all other clusters, a few seconds at most.
+  void flush(const std::set<std::string>& except = {});
   /// For a job's thread, before it changes anything: a successor can tell what became of a change
   /// only if the change was stored.
   void await_urgent(const std::string& cluster);

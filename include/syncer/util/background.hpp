@@ -14,7 +14,7 @@ template <typename T>
 using Background = std::shared_future<Result<T>>;
 
 template <typename T>
-[[nodiscard]] bool has_ended(const Background<T>& work) {
+[[nodiscard]] bool has_ended(const std::shared_future<T>& work) {
   return work.valid() && work.wait_for(Duration::zero()) == std::future_status::ready;
 }
 
@@ -29,7 +29,7 @@ void await_prompt(const std::vector<Background<T>>& all, bool has_succeeded = fa
     return has_ended(work) && work.get().has_value();
   };
   while (!has_succeeded && std::ranges::none_of(all, is_success)) {
-    const auto running = std::ranges::find_if_not(all, has_ended<T>);
+    const auto running = std::ranges::find_if_not(all, has_ended<Result<T>>);
     if (running == all.end()) {
       return;
     }
