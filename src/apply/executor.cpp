@@ -87,7 +87,8 @@ struct Executor::Run {
     }
     const bool is_this_syncs = limits.is_extension && job->is_from_present_plan;
     const bool is_cancelled =
-        !is_this_syncs && (job->is_superseded || !job->cancellation->fence()->is_open());
+        !is_this_syncs && (job->is_superseded || job->outcome.verdict == Verdict::skipped ||
+                           !job->cancellation->fence()->is_open());
     const JobFate fate = fate_of(*job->step, is_cancelled,
                                  index == nullptr ? nullptr : &plan().steps[*index], limits.prunes);
     if (fate == JobFate::continues) {

@@ -38,11 +38,20 @@ Outcome perform(session::Session& session, const Assignment& assignment,
   return failed;
 }
 
-Outcome not_started(Outcome outcome, const std::string& why) {
+// Empty if the job may start.
+std::optional<Outcome> refusal(Outcome outcome, HelmRunner::Clearance clearance) {
+  using enum HelmRunner::Clearance;
+  const bool is_stopping = stop_requested();
+  if (clearance == granted && !is_stopping) {
+    return std::nullopt;
+  }
+  const std::string why =
+      clearance == unrecorded ? "the sync record could not be written" : "a newer sync began";
   outcome.verdict = Verdict::skipped;
-  outcome.was_interrupted = stop_requested();
+  outcome.was_interrupted = is_stopping || clearance == outdated;
   outcome.activity.clear();
-  outcome.error = Error{.message = "not started, because " + why};
+  outcome.error =
+      Error{.message = "not started, because " + (is_stopping ? "syncer was asked to stop" : why)};
   return outcome;
 }
 
@@ -61,12 +70,8 @@ void HelmRunner::start(Assignment assignment, Report report) {
   // A job may outlive this runner, which goes with its plan.
   threads_.start([&session = session_, assignment = std::move(assignment),
                   origin = std::move(origin), report = std::move(report), hooks = hooks_] {
-    Result<> may_start = hooks.starting(assignment.step->id.cluster);
-    if (stop_requested()) {
-      may_start = fail("syncer was asked to stop");
-    }
-    report(may_start ? perform(session, assignment, origin, report)
-                     : not_started(assignment.outcome, may_start.error().message));
+    const auto refused = refusal(assignment.outcome, hooks.starting(assignment.step->id.cluster));
+    report(refused ? *refused : perform(session, assignment, origin, report));
     hooks.ended();
   });
 }

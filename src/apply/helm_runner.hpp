@@ -10,10 +10,17 @@ namespace syncer::apply {
 /// Runs each job of one plan on a thread of its own, against the real clusters.
 class HelmRunner final : public JobRunner {
  public:
+  enum class Clearance : std::uint8_t {
+    granted,
+    unrecorded,
+    /// Its sync ended while it waited, and the next may not want it.
+    outdated,
+  };
+
   /// Both are called from a job's thread.
   struct Hooks {
-    /// The job does nothing until this returns, and is skipped if it fails.
-    std::function<Result<>(const std::string& cluster)> starting;
+    /// The job does nothing until this returns.
+    std::function<Clearance(const std::string& cluster)> starting;
     /// The executor has taken the job's outcome.
     std::function<void()> ended;
   };

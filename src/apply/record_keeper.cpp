@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "syncer/util/background.hpp"
-
 namespace syncer::apply {
 namespace {
 
@@ -25,6 +23,7 @@ void RecordKeeper::take(const plan::Observations& observed) {
   observed_ = &observed;
   for (const auto& [cluster, seen] : observed) {
     if (!seen.error && stored_.emplace(cluster, seen.record).second) {
+      note_error(cluster);  // The sync before may have ended without waiting for its write.
       writes_.start_from(cluster, {.resource_version = seen.record.resource_version,
                                    .left_behind = seen.left_behind});
     }
@@ -44,6 +43,7 @@ bool RecordKeeper::may_still_be_ours(const manifest::ReleaseId& id) const {
 void RecordKeeper::write(Records wanted) {
   for (auto& [cluster, record] : wanted) {
     if (record != stored_.at(cluster) || writes_.is_owed(cluster)) {
+      note_error(cluster);
       writes_.write(scope_.clusters.writer(cluster), scope_.place(cluster), record);
       stored_[cluster] = std::move(record);
     }
@@ -52,13 +52,16 @@ void RecordKeeper::write(Records wanted) {
 
 void RecordKeeper::await_writes(const std::set<std::string>& except) {
   for (const auto& cluster : stored_ | std::views::keys) {
-    const RecordWrites::Write& write = writes_.last().at(cluster);
-    if (except.contains(cluster) && !has_ended(write)) {
-      continue;
+    if (!except.contains(cluster)) {
+      writes_.last().at(cluster).wait();
     }
-    if (const auto& error = write.get().error; error && !std::ranges::contains(errors_, *error)) {
-      errors_.push_back(*error);
-    }
+    note_error(cluster);
+  }
+}
+
+void RecordKeeper::note_error(const std::string& cluster) {
+  if (auto error = writes_.take_error(cluster); error && !std::ranges::contains(errors_, *error)) {
+    errors_.push_back(std::move(*error));
   }
 }
 

@@ -30,6 +30,7 @@ class RecordKeeper {
 
   [[nodiscard]] bool may_still_be_ours(const manifest::ReleaseId& id) const;
   void write(Records wanted);
+  void note_error(const std::string& cluster);
 
   session::Scope scope_;
   RecordWrites& writes_;

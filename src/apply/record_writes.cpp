@@ -1,5 +1,7 @@
 #include "syncer/apply/record_writes.hpp"
 
+#include <ranges>
+
 #include "syncer/util/background.hpp"
 
 namespace syncer::apply {
@@ -30,12 +32,22 @@ void RecordWrites::start_from(const std::string& cluster, Stored read) {
 
 void RecordWrites::write(Result<kube::Writer> client, state::StatePlace place,
                          state::SyncRecord record) {
+  unreported_.insert(place.owner.cluster);
   Write& last = last_.at(place.owner.cluster);
   last = std::async(
       std::launch::async, [before = last, client = std::move(client), place = std::move(place),
                            record = std::move(record)]() mutable {
         return store_record(std::exchange(before, {}).get(), client, place, std::move(record));
       });
+}
+
+std::optional<Error> RecordWrites::take_error(const std::string& cluster) {
+  const Write last = value_in(last_, cluster);
+  return has_ended(last) && unreported_.erase(cluster) != 0 ? last.get().error : std::nullopt;
+}
+
+bool RecordWrites::is_idle() const {
+  return std::ranges::all_of(last_ | std::views::values, has_ended<Stored>);
 }
 
 bool RecordWrites::is_owed(const std::string& cluster) const {

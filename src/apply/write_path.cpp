@@ -5,6 +5,7 @@
 #include "helm_runner.hpp"
 #include "record_keeper.hpp"
 #include "syncer/apply/incident.hpp"
+#include "syncer/util/background.hpp"
 
 namespace syncer::apply {
 namespace {
@@ -151,18 +152,22 @@ void WritePath::start(PlannedPtr planned, const rollout::Commit& commit, Clock::
   });
   if (!is_extension) {
     records_ = std::make_unique<RecordKeeper>(session.scope(), record_writes_);
+    sync_token_ = std::make_shared<bool>();
   }
   records_->take(planned_->observed);
   records_->record_intent(handover);
   records_->await_writes(planned_->laggards);
-  const auto await_records =
-      [this, writes = record_writes_.last()](const std::string& cluster) -> Result<> {
-    events_.drain();
-    if (writes.at(cluster).get().error) {
-      return fail("the sync record could not be written");
+  const auto await_records = [this, writes = record_writes_.last(),
+                              sync = std::weak_ptr(sync_token_)](const std::string& cluster) {
+    using enum HelmRunner::Clearance;
+    const RecordWrites::Write& write = writes.at(cluster);
+    const bool must_wait = !has_ended(write);
+    if (write.get().error) {
+      return unrecorded;
     }
+    events_.drain();
     history_.await_urgent(cluster);
-    return {};
+    return must_wait && sync.expired() ? outdated : granted;
   };
   const HelmRunner::Hooks job_hooks{.starting = await_records, .ended = hooks_.job_ended};
   executor_.start(
@@ -193,8 +198,7 @@ WritePath::Conclusion WritePath::conclude(Laggards laggards, const Errors& commi
   summary.seconds = seconds_since(began_);
   summary.commit_errors = commit_errors;
   publish_end(summary, left);
-  records_.reset();
-  planned_.reset();
+  let_go_of_plan();
   if (is_finished) {
     executor_.drop();
   }
@@ -233,11 +237,16 @@ void WritePath::publish_end(rollout::SyncEnded& summary, const std::set<std::str
   events_.publish(summary);
 }
 
-void WritePath::stand_by() {
-  executor_.drop();
+void WritePath::let_go_of_plan() {
+  sync_token_.reset();
   records_.reset();
   planned_.reset();
-  if (executor_.is_idle()) {
+}
+
+void WritePath::stand_by() {
+  executor_.drop();
+  let_go_of_plan();
+  if (executor_.is_idle() && record_writes_.is_idle()) {
     leadership_.resign();
   }
 }

@@ -147,29 +147,46 @@ class SlowCluster(TwoClusters):
         rollouts = self.syncer("history").json["rollouts"]
         self.assertEqual([it for it in rollouts if it["state"] == "failed"], [])
 
-    def test_the_agent_does_not_wait_for_the_sync_record_of_a_late_cluster(self):
-        is_writing = threading.Event()
-
-        def rule(method: str, path: str, body: bytes) -> None:
+    def make_late(self, on_record_write) -> None:
+        def rule(method: str, path: str, body: bytes) -> int | None:
             if "/secrets?limit=" in path:
                 time.sleep(2)
-            if b"record.json.gz" in body:
-                is_writing.set()
-                self.unblock.wait()
+            return on_record_write() if b"record.json.gz" in body else None
 
         self.relayed.rule = rule
+
+    def test_the_agent_does_not_wait_for_the_sync_record_of_a_late_cluster(self):
+        def hang() -> None:
+            self.blocked.set()
+            self.unblock.wait()
+
+        self.make_late(hang)
         agent = self.agent()
-        self.until("a write of the late cluster's record", is_writing.is_set)
+        self.until("a write of the late cluster's record", self.blocked.is_set)
         commit = self.push("two")
         self.await_word("two")
-        self.assertEqual(self.revisions("app", self.far), [])
 
         self.unblock.set()
 
         agent.await_applied(commit, PATIENCE)
+        # The first commit's job was still waiting, and must not start now.
+        self.assertEqual(self.revisions("app", self.far), ["deployed"])
         self.assertEqual(self.word("app", self.far), "two")
-        rollouts = self.syncer("history").json["rollouts"]
-        self.assertEqual([it for it in rollouts if it["state"] == "failed"], [])
+        # It would say so had the agent gone on only by giving the write up.
+        self.assertNotIn("sync record", (self.directory / "agent/agent.log").read_text())
+
+    def test_the_agent_tells_of_a_late_clusters_record_that_cannot_be_written(self):
+        def refuse() -> int:
+            time.sleep(1)
+            return 403
+
+        agent = self.agent()
+        agent.await_applied(self.publish(), PATIENCE)
+        self.make_late(refuse)
+        self.release("app", protect=True)
+        self.publish()
+
+        self.until("the error", lambda: "answered 403" in str(agent.status()["errors"]))
 
 
 class SlowLease(Case):

@@ -25,11 +25,16 @@ class RecordWrites {
   /// The last write has failed, or the state is yet to be moved.
   [[nodiscard]] bool is_owed(const std::string& cluster) const;
 
+  /// The error of the last write if that has ended, and only once.
+  [[nodiscard]] std::optional<Error> take_error(const std::string& cluster);
+  [[nodiscard]] bool is_idle() const;
+
   /// By cluster. Any thread may wait on a copy.
   [[nodiscard]] const std::map<std::string, Write>& last() const { return last_; }
 
  private:
   std::map<std::string, Write> last_;
+  std::set<std::string> unreported_;
 };
 
 }  // namespace syncer::apply

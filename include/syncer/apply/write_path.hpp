@@ -78,6 +78,7 @@ class WritePath {
   [[nodiscard]] std::vector<rollout::HistoryStore::Target> history_targets() const;
   /// It does not wait for the histories of the clusters in `left`.
   void publish_end(rollout::SyncEnded& summary, const std::set<std::string>& left);
+  void let_go_of_plan();
 
   Hooks hooks_;
   rollout::EventStream events_;
@@ -92,6 +93,8 @@ class WritePath {
   /// Of the plan that is under way.
   PlannedPtr planned_;
   std::unique_ptr<RecordKeeper> records_;
+  /// Its jobs see by this whether its sync is still under way.
+  std::shared_ptr<void> sync_token_;
   rollout::Commit commit_;
   Clock::time_point began_;
 };
