@@ -180,6 +180,10 @@ class History(unittest.TestCase):
             "uninstall api (ok) of commit 2: commit 1 asked first",
         )
 
+    def test_an_uninstall_whose_start_helm_could_not_store(self) -> None:
+        self.events[3] = write("api", 1, 1, 1, "uninstalled")
+        self.expect()
+
     def test_an_uninstall_that_did_not_finish(self) -> None:
         del self.events[4]
         self.expect("uninstall api (ok) of commit 4: no such uninstall was seen")

@@ -217,7 +217,8 @@ def _uninstalls(events: Sequence[Event]) -> Iterator[Event]:
                 yield Event(name, "uninstalled", uninstalling.pop(name), head=event.head)
         elif event.status != WORKLOAD_DELETED:
             records[name].add(event.revision)
-            if event.status == "uninstalling":
+            # Helm goes on if it cannot store the first of these.
+            if event.status in ("uninstalling", "uninstalled"):
                 uninstalling[name] = event.generation
             elif event.is_new:
                 uninstalling.pop(name, None)
