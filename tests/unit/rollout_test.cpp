@@ -354,6 +354,13 @@ TEST(Rollout, WhatBecameOfACommit) {
          l.sync("README", {held_as(Reason::busy, "web", "1")});
        },
        "A succeeded: web ok; README succeeded"},
+      {"nor for a repair that the data guard holds",
+       [](Leader& l) {
+         l.sync("A", {{"web"}});
+         l.succeed_all();
+         l.sync("README", {held_as(Reason::holds_data, "web", "1")});
+       },
+       "A succeeded: web ok; README succeeded"},
       {"a deleted record is drift",
        [](Leader& l) {
          l.sync("A", {{"web"}});
