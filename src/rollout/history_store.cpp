@@ -18,6 +18,7 @@ constexpr int kPausePerWrite = 10;
 constexpr std::chrono::seconds kPauseAfterFailure(5);
 constexpr Duration kPauseWhileAwaited(250);
 constexpr std::chrono::seconds kLongestFlush(5);
+constexpr std::chrono::seconds kPatienceWithFirstRead(10);
 
 bool is_lasting(const Error& error) {
   return error.cause == syncer::Cause::refused || error.cause == syncer::Cause::mismatch;
@@ -52,11 +53,25 @@ Result<bool> ClusterHistory::read(const kube::Client& client) {
   return true;
 }
 
+// A term that plans without its history credits all that is under way to the newest commit.
+Result<bool> ClusterHistory::read_patiently(const kube::Client& client) {
+  const auto deadline = Clock::now() + kPatienceWithFirstRead;
+  const auto is_first_read = [&] {
+    return fence_ && fence_->is_open() && !version_ && !has_missed_first_read_;
+  };
+  Result<bool> has_changed = read(client);
+  while (!has_changed && !is_lasting(has_changed.error()) && is_first_read() &&
+         Clock::now() < deadline && sleep_unless_stopped(kPauseWhileAwaited)) {
+    has_changed = read(client);
+  }
+  return has_changed;
+}
+
 bool ClusterHistory::recall(const kube::Client& client) {
   // A write that hangs must not delay the next plan. It takes in others' additions by itself.
   const auto transfer = has_read_ ? std::unique_lock(transfer_mutex_, std::try_to_lock)
                                   : std::unique_lock(transfer_mutex_);
-  const Result<bool> has_changed = transfer ? read(client) : false;
+  const Result<bool> has_changed = transfer ? read_patiently(client) : false;
   if (!has_changed && fence_ && fence_->is_open() && !version_ &&
       !std::exchange(has_missed_first_read_, true)) {
     // What the journal has from before this term may be out of date.

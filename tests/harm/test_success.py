@@ -318,6 +318,27 @@ class UnstoredRollout(Case):
         self.assertEqual(self.revisions("app"), [])
 
 
+class UnreadHistory(Case):
+    def test_a_change_keeps_its_commit_although_the_history_is_briefly_refused(self):
+        self.release("app", set={"refused": True})
+        first = self.publish()
+        self.sync(code=1)
+        relay, refused = self.relay(), []
+
+        def rule(method: str, path: str, body: bytes) -> int | None:
+            if method == "GET" and "syncer-history." in path and len(refused) < 6:
+                refused.append(path)
+                return 503
+            return None
+
+        relay.rule = rule
+        self.put("README", "This changes no release.")
+        self.sync(f"--kubeconfig={relay.kubeconfig}", code=1)
+
+        rollouts = self.syncer("history").json["rollouts"]
+        self.assertEqual([it["commit"] for it in rollouts if it["changes"]], [first])
+
+
 class UnwrittenRecord(Case):
     def test_nothing_is_installed_that_the_sync_record_does_not_know(self):
         relay = self.relay()

@@ -38,6 +38,7 @@ class ClusterHistory {
   void keep_writing(const std::stop_token& stop);
   [[nodiscard]] Result<> write(const kube::Writer& client);
   [[nodiscard]] Result<bool> read(const kube::Client& client);
+  [[nodiscard]] Result<bool> read_patiently(const kube::Client& client);
 
   Journal& journal_;
   state::StatePlace place_;
