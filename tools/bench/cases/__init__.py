@@ -11,6 +11,7 @@ from tools.bench.cases import (
     growth,
     install,
     lock,
+    pace,
     plan,
     scale,
     sync,
@@ -31,8 +32,9 @@ CASES: dict[str, Callable[[Bench], list[Row]]] = {
     "revisions": scale.ten_revisions,
     "graph": graph.run,
     "growth": growth.run,
+    "pace": pace.run,
     "baseline": baseline.run,
 }
 
 # These run first, so that the shared cluster is not up beside their own, taking CPU from them.
-ON_THEIR_OWN = ("plan", "lock", "growth", "graph", "scale", "revisions", "install")
+ON_THEIR_OWN = ("plan", "lock", "growth", "graph", "pace", "scale", "revisions", "install")
