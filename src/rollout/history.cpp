@@ -19,6 +19,14 @@ bool is_routine(const Rollout& rollout) {
          rollout.error.empty();
 }
 
+// No more than `count` rollouts ended after this time.
+Time end_before_latest(const std::list<Rollout>& rollouts, std::size_t count) {
+  std::vector<Time> ends;
+  std::ranges::transform(rollouts, std::back_inserter(ends), &Rollout::ended);
+  std::ranges::sort(ends, std::greater());
+  return count < ends.size() ? ends[count] : 0;
+}
+
 void keep_clusters(Rollout& rollout, const std::function<bool(const std::string&)>& is_kept) {
   std::erase_if(rollout.clusters, std::not_fn(is_kept));
   std::erase_if(rollout.changes, [&](const auto& entry) { return !is_kept(entry.first.cluster); });
@@ -109,11 +117,13 @@ void History::merge(Rollout rollout) {
 }
 
 void History::trim() {
+  // An old rollout that has just ended stays too, or nobody could read how it did.
+  const Time recent = end_before_latest(rollouts, kAlwaysKept);
   for (const bool only_routine : {true, false}) {
     std::size_t place = rollouts.size();
     for (auto at = rollouts.end(); place-- > kAlwaysKept && rollouts.size() > kMostRollouts;) {
       --at;
-      if (only_routine ? is_routine(*at) : at->is_over()) {
+      if (at->ended <= recent && (only_routine ? is_routine(*at) : at->is_over())) {
         for (const auto& cluster : at->clusters) {
           ++clusters[cluster].dropped;
         }

@@ -77,6 +77,25 @@ TEST_F(LargeHistory, WhatWasDroppedButNeverWrittenIsCountedOnce) {
   EXPECT_EQ(stored().dropped(), 6);
 }
 
+TEST_F(LargeHistory, AnOldRolloutIsNotDroppedInTheMomentThatItEnds) {
+  rollout::Rollout& slow = add(1, Verdict::running);
+  const std::string id = slow.id;
+  rollout::Time now = 0;
+  for (int i = 0; i < 105; ++i) {
+    add(1).ended = ++now;
+  }
+  slow.changes.begin()->second = {.result = Verdict::ok, .is_open = false};
+  slow.ended = ++now;
+
+  add(1).ended = ++now;
+  EXPECT_NE(history.find(id), nullptr);
+
+  for (int i = 0; i < 20; ++i) {
+    add(1).ended = ++now;
+  }
+  EXPECT_EQ(history.find(id), nullptr);
+}
+
 TEST_F(LargeHistory, KeepsAllOfTheNewestRolloutOfTenThousandAndSaysWhatItDropped) {
   add(10'000);
   add(10'000);
