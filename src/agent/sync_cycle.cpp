@@ -240,9 +240,9 @@ apply::WritePath::PlannedPtr SyncCycle::publish_preview() {
   return planned;
 }
 
-apply::WritePath::Conclusion SyncCycle::conclude(apply::WritePath::Laggards laggards) {
+apply::WritePath::Conclusion SyncCycle::conclude_without(const apply::WritePath::Unawaited& left) {
   recall_condition();
-  apply::WritePath::Conclusion conclusion = path_.conclude(laggards, commit_errors_);
+  apply::WritePath::Conclusion conclusion = path_.conclude(left, commit_errors_);
   store_condition(conclusion.summary);
   for (std::size_t i = 0; i < conclusion.progress.steps.size(); ++i) {
     if (conclusion.progress.outcomes[i].verdict == rollout::Verdict::ok) {

@@ -158,7 +158,6 @@ void Executor::start(std::shared_ptr<JobRunner> runner,
                      const std::function<void(const rollout::Progress&)>& announce) {
   const std::scoped_lock lock(mutex_);
   run_->runner = std::move(runner);
-
   announce(run_->progress);
   advance();
 }
@@ -224,7 +223,6 @@ void Executor::admit(std::size_t node, std::optional<std::size_t> blocked_by) {
          plan.steps[*blocked_by].id.text() + (cause.verdict == Verdict::failed ? " " : " was ") +
              to_string(cause.verdict),
          cause.was_interrupted);
-
   } else {
     run_->ready[run_->is_on_laggard(step)].insert(
         priorities_.rank_of(plan, node, run_->limits.workers));
@@ -299,10 +297,7 @@ void Executor::take_report(Job& job, const Outcome& outcome) {
 
 void Executor::skip(std::size_t index, const std::string& why, bool was_interrupted) {
   Outcome outcome = run_->progress.outcomes[index];
-  outcome.verdict = Verdict::skipped;
-  outcome.was_interrupted = was_interrupted;
-  outcome.activity.clear();
-  outcome.error = Error{.message = "not started, because " + why};
+  outcome.skip(why, was_interrupted);
   publish(index, std::move(outcome));
   run_->scheduler.finish(index, false);
 }

@@ -39,19 +39,17 @@ Outcome perform(session::Session& session, const Assignment& assignment,
 }
 
 // Empty if the job may start.
-std::optional<Outcome> refusal(Outcome outcome, HelmRunner::Clearance clearance) {
-  using enum HelmRunner::Clearance;
-  const bool is_stopping = stop_requested();
-  if (clearance == granted && !is_stopping) {
+std::optional<Outcome> refusal(Outcome outcome, Clearance clearance) {
+  using enum Clearance;
+  if (stop_requested()) {
+    outcome.skip("syncer was asked to stop", /*is_interruption=*/true);
+  } else if (clearance == outdated) {
+    outcome.skip("a newer sync began", /*is_interruption=*/true);
+  } else if (clearance == unrecorded) {
+    outcome.skip("the sync record could not be written", /*is_interruption=*/false);
+  } else {
     return std::nullopt;
   }
-  const std::string why =
-      clearance == unrecorded ? "the sync record could not be written" : "a newer sync began";
-  outcome.verdict = Verdict::skipped;
-  outcome.was_interrupted = is_stopping || clearance == outdated;
-  outcome.activity.clear();
-  outcome.error =
-      Error{.message = "not started, because " + (is_stopping ? "syncer was asked to stop" : why)};
   return outcome;
 }
 

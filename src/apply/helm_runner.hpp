@@ -10,13 +10,6 @@ namespace syncer::apply {
 /// Runs each job of one plan on a thread of its own, against the real clusters.
 class HelmRunner final : public JobRunner {
  public:
-  enum class Clearance : std::uint8_t {
-    granted,
-    unrecorded,
-    /// Its sync ended while it waited, and the next may not want it.
-    outdated,
-  };
-
   /// Both are called from a job's thread.
   struct Hooks {
     /// The job does nothing until this returns.

@@ -151,25 +151,16 @@ void WritePath::start(PlannedPtr planned, const rollout::Commit& commit, Clock::
                        now);
   });
   if (!is_extension) {
-    records_ = std::make_unique<RecordKeeper>(session.scope(), record_writes_);
-    sync_token_ = std::make_shared<bool>();
+    records_ = std::make_shared<RecordKeeper>(session.scope(), record_writes_);
   }
   records_->take(planned_->observed);
   records_->record_intent(handover);
   records_->await_writes(planned_->laggards);
-  const auto await_records = [this, writes = record_writes_.last(),
-                              sync = std::weak_ptr(sync_token_)](const std::string& cluster) {
-    using enum HelmRunner::Clearance;
-    const RecordWrites::Write& write = writes.at(cluster);
-    const bool must_wait = !has_ended(write);
-    if (write.get().error) {
-      return unrecorded;
-    }
-    events_.drain();
-    history_.await_urgent(cluster);
-    return must_wait && sync.expired() ? outdated : granted;
-  };
-  const HelmRunner::Hooks job_hooks{.starting = await_records, .ended = hooks_.job_ended};
+  const HelmRunner::Hooks job_hooks{
+      .starting =
+          [this, writes = record_writes_.last(), sync = std::weak_ptr(records_)](
+              const std::string& cluster) { return clear_job(cluster, writes.at(cluster), sync); },
+      .ended = hooks_.job_ended};
   executor_.start(
       std::make_shared<HelmRunner>(session, std::move(origins), job_threads_, job_hooks),
       [&](const rollout::Progress& progress) {
@@ -177,8 +168,18 @@ void WritePath::start(PlannedPtr planned, const rollout::Commit& commit, Clock::
       });
 }
 
-WritePath::Conclusion WritePath::conclude(Laggards laggards, const Errors& commit_errors) {
-  const auto left = laggards == Laggards::leave ? planned_->laggards : std::set<std::string>();
+Clearance WritePath::clear_job(const std::string& cluster, const RecordWrites::Write& record,
+                               const std::weak_ptr<RecordKeeper>& sync) {
+  const bool must_wait = !has_ended(record);
+  if (record.get().error) {
+    return Clearance::unrecorded;
+  }
+  events_.drain();
+  history_.await_urgent(cluster);
+  return must_wait && sync.expired() ? Clearance::outdated : Clearance::granted;
+}
+
+WritePath::Conclusion WritePath::conclude(const Unawaited& left, const Errors& commit_errors) {
   const bool is_finished = executor_.is_finished() && planned_->awaited.empty();
   // A job that is forgotten here must be in the outcomes that are recorded.
   executor_.forget_ended_jobs();
@@ -205,8 +206,7 @@ WritePath::Conclusion WritePath::conclude(Laggards laggards, const Errors& commi
   return conclusion;
 }
 
-rollout::SyncEnded WritePath::conclude_failed(rollout::SyncEnded summary,
-                                              const std::set<std::string>& laggards) {
+rollout::SyncEnded WritePath::conclude_failed(rollout::SyncEnded summary, const Unawaited& left) {
   // Without the Lease nothing would remember what was announced, and its holder announces it too.
   const bool may_announce = leadership_.leads() || leadership_.state_accesses().empty();
   const Strings clusters = keys_of(leadership_.state_accesses());
@@ -218,11 +218,11 @@ rollout::SyncEnded WritePath::conclude_failed(rollout::SyncEnded summary,
       tracker.announce();
     }
   });
-  publish_end(summary, laggards);
+  publish_end(summary, left);
   return summary;
 }
 
-void WritePath::publish_end(rollout::SyncEnded& summary, const std::set<std::string>& left) {
+void WritePath::publish_end(rollout::SyncEnded& summary, const Unawaited& left) {
   if (!summary.commit.id.empty() || summary.result == rollout::SyncResult::error) {
     journal_.update(
         [&](rollout::Tracker& tracker, rollout::Time now) { tracker.end_sync(summary, now); });
@@ -238,7 +238,6 @@ void WritePath::publish_end(rollout::SyncEnded& summary, const std::set<std::str
 }
 
 void WritePath::let_go_of_plan() {
-  sync_token_.reset();
   records_.reset();
   planned_.reset();
 }

@@ -113,7 +113,7 @@ class ApplyCommand final : public Command {
     }
     path.start(planned, {}, Clock::now());
     path.executor().wait();
-    apply::WritePath::Conclusion conclusion = path.conclude(apply::WritePath::Laggards::await);
+    apply::WritePath::Conclusion conclusion = path.conclude();
     if (const auto& error = conclusion.summary.history_error; error && planned->plan.has_work()) {
       report_warning(*error);
     }

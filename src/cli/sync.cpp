@@ -49,7 +49,7 @@ class SyncCommand final : public Command {
     }
     keep_until_exit(planned);
     cycle.write_path().executor().wait();
-    return cycle.conclude(apply::WritePath::Laggards::await);
+    return cycle.conclude_fully();
   }
 
   RepositoryFlags repository_;

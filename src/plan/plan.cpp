@@ -62,6 +62,10 @@ bool Step::has_work() const {
          (action() != Action::none || disown || !namespace_labels.empty());
 }
 
+bool Step::is_at_fault() const {
+  return error && reason != Reason::busy && reason != Reason::holds_data;
+}
+
 void Step::hold(Reason why, Error cause) {
   reason = why;
   // These are about what happened in the cluster, and no line of the manifest is at fault.

@@ -277,11 +277,9 @@ std::optional<Cause> Attribution::cause_of(const plan::Step& step) const {
                                           change->revision != 0);
   }
   const bool is_same = last != nullptr && asks_for_same(*last, step);
-  // These two hold a change that has another cause, unless the commit asks for something new.
-  const bool is_at_fault =
-      step.error && step.reason != plan::Reason::busy && step.reason != plan::Reason::holds_data;
+
   if (is_first_sight(step.id.cluster) && !current_.at(Cause::commit)->changes.contains(step.id) &&
-      (!is_same || is_at_fault)) {
+      (!is_same || step.is_at_fault())) {
     return Cause::commit;
   }
   if (!step.has_work()) {

@@ -33,6 +33,13 @@ void Outcome::take_latest(const helm::Revision& latest) {
   commit = state::read_labels(latest).commit;
 }
 
+void Outcome::skip(const std::string& why, bool is_interruption) {
+  verdict = Verdict::skipped;
+  was_interrupted = is_interruption;
+  activity.clear();
+  error = Error{.message = "not started, because " + why};
+}
+
 StepPtr changed_copy(const StepPtr& step, const std::function<void(plan::Step&)>& change) {
   const auto both = std::make_shared<std::pair<plan::Step, StepPtr>>(*step, step);
   change(both->first);

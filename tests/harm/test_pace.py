@@ -3,12 +3,13 @@
 Nothing here is timed. The healthy cluster must change while the other still cannot answer.
 """
 
-import socket
 import threading
 import time
 
 from kit import PATIENCE, Case
 from objects import hook_job
+
+from tools.lab.cluster import closed_port, cluster_at
 
 
 class TwoClusters(Case):
@@ -17,13 +18,7 @@ class TwoClusters(Case):
         self.far = f"{self.name}-far"
         self.setenv(SYNCER_SECRET_TOKEN=self.cluster.token)
         self.put("authority.crt", self.cluster.authority.read_text())
-        far = {
-            "server": f"https://127.0.0.1:{port}",
-            "token": {"env": "SYNCER_SECRET_TOKEN"},
-            "caFile": "authority.crt",
-            "namespace": self.far,
-            "readyTimeout": "1h",
-        }
+        far = cluster_at(port) | {"namespace": self.far, "readyTimeout": "1h"}
         self.settings(clusters={"far": far, "prod": {}})
 
     def await_word(self, word: str, namespace: str = "") -> None:
@@ -38,10 +33,7 @@ class TwoClusters(Case):
 class DeadCluster(TwoClusters):
     def setUp(self):
         super().setUp()
-        # Bound, so that nobody else gets the port, but not listening.
-        closed = self.enterContext(socket.socket())
-        closed.bind(("127.0.0.1", 0))
-        self.add_cluster(closed.getsockname()[1])
+        self.add_cluster(self.enterContext(closed_port()))
         self.push("one")
 
     def test_sync_changes_the_healthy_cluster_while_it_waits(self):

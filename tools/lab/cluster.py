@@ -3,10 +3,12 @@
 import http.client
 import json
 import re
+import socket
 import ssl
 import subprocess
 import threading
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -76,6 +78,23 @@ class Cluster:
         pattern = r'^apiserver_request_total\{.*resource="\w.*verb="(?:GET|LIST)".*\} (\S+)$'
         metrics = self.send("GET", "/metrics").decode()
         return round(sum(map(float, re.findall(pattern, metrics, re.MULTILINE))))
+
+
+@contextmanager
+def closed_port() -> Iterator[int]:
+    """Bound, so that nobody else gets it, but not listening."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+def cluster_at(port: int) -> Json:
+    """An entry of `clusters` in syncer.yaml. The project must hold authority.crt."""
+    return {
+        "server": f"https://127.0.0.1:{port}",
+        "token": {"env": "SYNCER_SECRET_TOKEN"},
+        "caFile": "authority.crt",
+    }
 
 
 def stop_control_plane(directory: Path) -> None:

@@ -54,8 +54,9 @@ class SyncCycle {
   /// Starts the work of those that have answered since. Returns a new plan or preview, if any.
   apply::WritePath::PlannedPtr advance();
   /// Ends the sync whose plan is under way, as far as it has come.
-  apply::WritePath::Conclusion conclude(
-      apply::WritePath::Laggards laggards = apply::WritePath::Laggards::leave);
+  void conclude() { std::ignore = conclude_without(laggards_); }
+  /// The same, but it also waits for the writes to late clusters.
+  [[nodiscard]] apply::WritePath::Conclusion conclude_fully() { return conclude_without({}); }
   /// Starts nothing more, and gives up the Leases once no job is running.
   void stand_by();
 
@@ -66,6 +67,8 @@ class SyncCycle {
   [[nodiscard]] const apply::WritePath& write_path() const { return path_; }
 
  private:
+  [[nodiscard]] apply::WritePath::Conclusion conclude_without(
+      const apply::WritePath::Unawaited& left);
   /// A survey that is given up may still wait for a cluster, so it is kept until it is quiet.
   void retire(std::unique_ptr<apply::Survey> survey);
   void remember(const review::Planned& planned);

@@ -5,6 +5,14 @@
 
 namespace syncer::apply {
 
+/// Whether a job whose turn has come may change anything.
+enum class Clearance : std::uint8_t {
+  granted,
+  unrecorded,
+  /// Its sync ended while it waited, and the next may not want it.
+  outdated,
+};
+
 using rollout::Outcome;
 using rollout::StepPtr;
 using rollout::Verdict;

@@ -31,9 +31,9 @@ class WritePath {
     rollout::SyncEnded summary;
   };
 
-  /// Whether the end of a plan waits for the writes to its late clusters, and so knows their
+  /// Late clusters whose writes the end of a sync does not wait for, so it cannot know their
   /// errors.
-  enum class Laggards : std::uint8_t { await, leave };
+  using Unawaited = std::set<std::string>;
 
   using PlannedPtr = std::shared_ptr<const review::Planned>;
 
@@ -52,10 +52,9 @@ class WritePath {
   void start(PlannedPtr planned, const rollout::Commit& commit, Clock::time_point began);
   /// Records the plan's outcomes as far as they have come. Jobs that are running go on.
   /// `commit_errors` say why a newer commit cannot be applied, if one cannot.
-  Conclusion conclude(Laggards laggards, const Errors& commit_errors = {});
+  Conclusion conclude(const Unawaited& left = {}, const Errors& commit_errors = {});
   /// Ends a sync that has errors in place of a plan.
-  rollout::SyncEnded conclude_failed(rollout::SyncEnded summary,
-                                     const std::set<std::string>& laggards);
+  rollout::SyncEnded conclude_failed(rollout::SyncEnded summary, const Unawaited& left);
   /// Starts nothing more, and gives up the Leases once no job is running.
   void stand_by();
   /// Reads the stored histories. Returns true if one has changed since the last time.
@@ -76,8 +75,10 @@ class WritePath {
  private:
   [[nodiscard]] std::string actor_for(const review::Planned& planned);
   [[nodiscard]] std::vector<rollout::HistoryStore::Target> history_targets() const;
-  /// It does not wait for the histories of the clusters in `left`.
-  void publish_end(rollout::SyncEnded& summary, const std::set<std::string>& left);
+  /// On a job's thread. Waits until its cluster's record and history know of it.
+  [[nodiscard]] Clearance clear_job(const std::string& cluster, const RecordWrites::Write& record,
+                                    const std::weak_ptr<RecordKeeper>& sync);
+  void publish_end(rollout::SyncEnded& summary, const Unawaited& left);
   void let_go_of_plan();
 
   Hooks hooks_;
@@ -92,9 +93,8 @@ class WritePath {
 
   /// Of the plan that is under way.
   PlannedPtr planned_;
-  std::unique_ptr<RecordKeeper> records_;
-  /// Its jobs see by this whether its sync is still under way.
-  std::shared_ptr<void> sync_token_;
+  /// It lasts as long as the sync, which is how a waiting job sees that end.
+  std::shared_ptr<RecordKeeper> records_;
   rollout::Commit commit_;
   Clock::time_point began_;
 };

@@ -81,6 +81,9 @@ struct Step {
   /// It has a revision that is not uninstalled.
   [[nodiscard]] bool exists() const { return installed && !installed->latest.is_gone(); }
 
+  /// It has an error of its own, and not one that merely keeps back a change with another cause.
+  [[nodiscard]] bool is_at_fault() const;
+
   void hold(Reason why, Error cause);
 
   /// Equal for two steps exactly when work on one serves the other; empty if the inputs could not

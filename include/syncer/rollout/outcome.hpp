@@ -56,6 +56,8 @@ struct Outcome {
   /// The error with helm's reason in it.
   [[nodiscard]] std::optional<Error> full_error() const;
   void take_latest(const helm::Revision& latest);
+  /// `why` follows "not started, because".
+  void skip(const std::string& why, bool is_interruption);
 };
 
 /// Parallel to a plan's steps.

@@ -3,7 +3,6 @@
 import json
 import secrets
 import shutil
-import socket
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -13,7 +12,7 @@ from tools.bench.measure import Usage
 from tools.bench.row import Row, compared
 from tools.lab.agent import Agent
 from tools.lab.api_relay import api_relay
-from tools.lab.cluster import Cluster, Json, start_control_plane
+from tools.lab.cluster import Cluster, Json, closed_port, cluster_at, start_control_plane
 from tools.lab.helm_spy import HelmSpy
 from tools.lab.repository import Repository
 from tools.lab.sandbox import WORKLOAD_CHART, Sandbox, await_value, write
@@ -39,14 +38,9 @@ class _Fleet:
         self._flags = (f"--repo={self._repository.remote}", f"--helm={self._spy.program}")
         self._generation = 0
 
-        far = {
-            "server": f"https://127.0.0.1:{port}",
-            "token": {"env": "SYNCER_SECRET_TOKEN"},
-            "caFile": "authority.crt",
-        }
         self._troubled = [f"far{n}" for n in range(_TROUBLED if port else 0)]
         clusters: Json = {f"healthy{n:02}": {} for n in range(_HEALTHY)}
-        clusters |= dict.fromkeys(self._troubled, far)
+        clusters |= dict.fromkeys(self._troubled, cluster_at(port or 0))
         placed = {each: keys | {"namespace": f"{name}-{each}"} for each, keys in clusters.items()}
         shutil.copytree(WORKLOAD_CHART, self._repository.tree / "chart")
         settings = {"version": 1, "name": name, "clusters": placed}
@@ -108,14 +102,11 @@ def run(bench: Bench) -> list[Row]:
     sandbox = bench.sandbox.child("pace")
     with ExitStack() as cleanup:
         cluster = start_control_plane(sandbox, cleanup, node=False)
-        # Bound, so that nobody else gets the port, but not listening.
-        closed = cleanup.enter_context(socket.socket())
-        closed.bind(("127.0.0.1", 0))
         relay = cleanup.enter_context(api_relay(cluster))
         relay.rule = lambda *_: time.sleep(_SECONDS_PER_SLOW_REQUEST)
         ports = {
             "without": None,
-            "dead": closed.getsockname()[1],
+            "dead": cleanup.enter_context(closed_port()),
             "slow": relay.server_port,
             "busy": relay.server_port,
         }
