@@ -4,7 +4,7 @@ import copy
 import unittest
 from dataclasses import replace
 
-from tools.chaos.events import RECORD_DELETED, Event
+from tools.chaos.events import RECORD_DELETED, WORKLOAD_DELETED, Event
 from tools.chaos.history import Evidence, Reading, agrees
 from tools.chaos.story import Commit, Release
 from tools.lab.cluster import Json
@@ -183,6 +183,14 @@ class History(unittest.TestCase):
     def test_an_uninstall_whose_start_helm_could_not_store(self) -> None:
         self.events[3] = write("api", 1, 1, 1, "uninstalled")
         self.expect()
+
+    def test_an_uninstall_of_which_helm_could_store_nothing(self) -> None:
+        self.events[3] = Event("api", WORKLOAD_DELETED)
+        self.expect()
+
+    def test_an_uninstall_that_deleted_only_the_records(self) -> None:
+        del self.events[3]
+        self.expect("uninstall api (ok) of commit 4: no such uninstall was seen")
 
     def test_an_uninstall_that_did_not_finish(self) -> None:
         del self.events[4]

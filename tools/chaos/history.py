@@ -208,6 +208,7 @@ def revisions_match(evidence: Evidence) -> Verdict:
 def _uninstalls(events: Sequence[Event]) -> Iterator[Event]:
     """Yields an event when an uninstall deletes the last record of a release."""
     records: dict[str, set[int]] = defaultdict(set)
+    generations: dict[str, int] = {}
     uninstalling: dict[str, int] = {}
     for event in events:
         name = event.release
@@ -215,9 +216,13 @@ def _uninstalls(events: Sequence[Event]) -> Iterator[Event]:
             records[name].discard(event.revision)
             if not records[name] and name in uninstalling:
                 yield Event(name, "uninstalled", uninstalling.pop(name), head=event.head)
-        elif event.status != WORKLOAD_DELETED:
+        elif event.status == WORKLOAD_DELETED:
+            # Helm goes on if it cannot store the status, before the deletion or after it.
+            if records[name]:
+                uninstalling.setdefault(name, generations[name])
+        else:
             records[name].add(event.revision)
-            # Helm goes on if it cannot store the first of these.
+            generations[name] = event.generation
             if event.status in ("uninstalling", "uninstalled"):
                 uninstalling[name] = event.generation
             elif event.is_new:
