@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # The stand-in node and the chart repository, which the demo uses too.
-add_library(lab STATIC lab/node.cpp lab/publish.cpp)
+add_library(lab STATIC lab/controllers.cpp lab/node.cpp lab/pod_states.cpp lab/publish.cpp)
 target_include_directories(lab PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lab PUBLIC syncer_chart syncer_kube syncer_warnings)
 add_executable(syncer-lab lab/main.cpp)
@@ -69,6 +69,13 @@ add_test(NAME Page.InChromium COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/page/run ${PRO
 set_tests_properties(Page.InChromium PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
 add_test(NAME Compatibility.WithEachRelease COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compat/run ${PROJECT_BINARY_DIR})
 set_tests_properties(Compatibility.WithEachRelease PROPERTIES TIMEOUT 600)
+foreach(kind diagnosis fail_fast watching)
+  add_test(NAME Health.${kind} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/health/run ${PROJECT_BINARY_DIR} -p test_${kind}.py)
+  set_tests_properties(Health.${kind} PROPERTIES TIMEOUT 600 FIXTURES_REQUIRED control_planes)
+endforeach()
+# An emulated machine beside other work can be too slow even to start.
+add_test(NAME RealNode.Short COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/node/run ${PROJECT_BINARY_DIR} -p test_short.py)
+set_tests_properties(RealNode.Short PROPERTIES TIMEOUT 1500 RUN_SERIAL ON SKIP_RETURN_CODE 77 COST -1)
 foreach(kind absence data drift holds order pace plan secrets stuck success)
   add_test(NAME Harm.${kind} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/harm/run ${PROJECT_BINARY_DIR} -p test_${kind}.py)
   set_tests_properties(Harm.${kind} PROPERTIES TIMEOUT 600 FIXTURES_REQUIRED control_planes)

@@ -26,6 +26,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.release_namespace }}/{{ $labels.release }} does not come to its declared state."
+      - alert: SyncerReleaseIsUnhealthy
+        expr: max by (job, release_cluster, release_namespace, release) (syncer_release_health{state="unhealthy"})
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.release_namespace }}/{{ $labels.release }} is unhealthy. `syncer why` says how."
       - alert: SyncerReleaseHasDrifted
         expr: syncer_release_drifted_objects > 0
         for: 30m

@@ -42,6 +42,8 @@ Agent::Agent(Setup setup, const session::Settings& settings)
   events.subscribe(trouble_log_);
   events.subscribe(counters_);
   events.subscribe(status_);
+  events.subscribe(health_);
+  health_.start(cycle_.write_path());
 }
 
 void Agent::run(const Intervals& intervals) {

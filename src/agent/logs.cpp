@@ -84,6 +84,13 @@ void RolloutLog::on(const rollout::RolloutSettled& event) const {
             fields_of(rollout));
 }
 
+void RolloutLog::on(const rollout::HealthAnnounced& event) const {
+  for (const auto& [id, health] : event.releases) {
+    (health.state == health::State::unhealthy ? log::warn : log::info)(
+        report::health_news(id, health), {{"release", id.text()}});
+  }
+}
+
 void RolloutLog::on(const rollout::SyncEnded& event) {
   if (std::exchange(history_error_, event.history_error) != event.history_error &&
       event.history_error) {

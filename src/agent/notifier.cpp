@@ -11,12 +11,20 @@ namespace {
 using rollout::Verdict;
 
 constexpr std::size_t kMostLines = 10;
+constexpr std::size_t kLongestLine = 450;
 constexpr std::size_t kMostChanges = 100;
 
 // Slack reads these as links and mentions.
 std::string escaped(const std::string& text) {
   return replace_all(replace_all(replace_all(printable(text), "&", "&amp;"), "<", "&lt;"), ">",
                      "&gt;");
+}
+
+std::string with_list(std::string text, const Strings& lines) {
+  for (const auto& line : lines | std::views::take(kMostLines)) {
+    text += "\n• " + shorten(trim(line), kLongestLine);
+  }
+  return escaped(text + (lines.size() > kMostLines ? "\n… and more" : ""));
 }
 
 Errors errors_of(const rollout::SyncEnded& sync) {
@@ -76,10 +84,7 @@ std::string text_of(const rollout::SyncEnded& sync, const rollout::Commit& commi
     text += "; rollout " + to_string(rollout->state()) +
             (rollout->changes.empty() ? "" : ", " + report::change_count(*rollout));
   }
-  for (const auto& line : lines | std::views::take(kMostLines)) {
-    text += "\n• " + shorten(trim(line), 300);
-  }
-  return escaped(text + (lines.size() > kMostLines ? "\n… and more" : ""));
+  return with_list(std::move(text), lines);
 }
 
 // Those in trouble come first, since the list is cut.
@@ -149,9 +154,24 @@ void Notifier::on(const rollout::SyncEnded& event) {
     send_(notification_json(event, rejected_ ? &*rejected_ : nullptr));
   }
   send_settled(event);
+  last_ = event;
   rejected_.reset();
   under_way_.reset();
   work_goes_on_ = false;
+}
+
+void Notifier::on(const rollout::HealthAnnounced& event) {
+  const rollout::SyncEnded& sync = under_way_ && last_.project.empty() ? *under_way_ : last_;
+  Json notification = notification_json(sync, nullptr);
+  Strings lines;
+  for (const auto& [id, health] : event.releases | std::views::take(kMostChanges)) {
+    lines.push_back(report::health_news(id, health));
+    notification["health"].emplace_back(to_json(health))["id"] = id.text();
+  }
+  notification["text"] = with_list("syncer " + sync.project + ": the health of " +
+                                       count_of(event.releases.size(), "release") + " has changed",
+                                   lines);
+  send_(notification);
 }
 
 void Notifier::send_settled(const rollout::SyncEnded& sync) {

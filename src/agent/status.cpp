@@ -13,10 +13,23 @@ using rollout::Verdict;
 constexpr std::size_t kLongestOutput = 16384;
 constexpr std::int64_t kLongFetchSeconds = 5;
 
+// Until a new revision has been judged, nothing may vouch for it.
+health::Health health_beside(const rollout::Outcome& outcome, const health::Health& judged) {
+  if (judged.revision >= outcome.revision || judged.state == health::State::unknown) {
+    return judged;
+  }
+  return {.state = health::State::progressing,
+          .since = outcome.latest ? outcome.latest->created : 0,
+          .revision = outcome.revision};
+}
+
 // `earlier` is what was shown of the release until now, or null.
 ReleaseStatus release_status(const plan::Step& step, const rollout::Outcome& outcome,
                              const ReleaseStatus* earlier) {
   ReleaseStatus release{.decision = report::decision_of(step), .outcome = outcome};
+  if (earlier != nullptr) {
+    release.health = health_beside(outcome, earlier->health);
+  }
   release.decision.pending = rollout::is_pending(step, outcome);
   if (outcome.verdict == Verdict::ok) {
     release.decision.drift.clear();
@@ -57,7 +70,7 @@ Errors Status::errors() const {
     return overview.commit_errors;
   }
   Errors all = overview.project_errors;
-  for (const auto& [decision, outcome] : releases) {
+  for (const auto& [decision, outcome, health] : releases) {
     if (outcome.error) {
       all.push_back(explain(*outcome.error, decision.id.text()));
     }
@@ -148,6 +161,16 @@ void StatusStore::on(const rollout::SyncEnded& event) {
 
 void StatusStore::on(const rollout::HistoryChanged& /*event*/) {
   const std::scoped_lock lock(mutex_);
+  ++edition_;
+}
+
+void StatusStore::on(const rollout::HealthChanged& event) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, health] : event.releases) {
+    if (const std::size_t* position = find_in(positions_, id)) {
+      releases_[*position].health = health_beside(releases_[*position].outcome, health);
+    }
+  }
   ++edition_;
 }
 

@@ -1,6 +1,7 @@
 #include "cluster_tasks.hpp"
 
-#include "health.hpp"
+#include "health_check.hpp"
+#include "syncer/kube/conditions.hpp"
 #include "syncer/kube/discovery.hpp"
 #include "syncer/observe/drift.hpp"
 #include "syncer/state/namespaces.hpp"
@@ -24,25 +25,6 @@ Result<Json> create_if_missing(const kube::Writer& client, const kube::ObjectKey
     return std::unexpected(explain(reply.refusal().error(), "cannot create " + to_string(key)));
   }
   return Json();
-}
-
-bool has_rolled_out(const Json& workload) {
-  if (number_at(workload, "status.observedGeneration") <
-      number_at(workload, "metadata.generation")) {
-    return false;
-  }
-  if (text_at(workload, "spec.updateStrategy.type") == "OnDelete") {
-    return true;
-  }
-  if (text_at(workload, "kind") == "DaemonSet") {
-    const auto wanted = number_at(workload, "status.desiredNumberScheduled");
-    return number_at(workload, "status.updatedNumberScheduled") >= wanted &&
-           number_at(workload, "status.numberReady") >= wanted;
-  }
-  const auto wanted = number_at(workload, "spec.replicas");
-  return number_at(workload, "status.updatedReplicas") >=
-             wanted - number_at(workload, "spec.updateStrategy.rollingUpdate.partition") &&
-         number_at(workload, "status.readyReplicas") >= wanted;
 }
 
 }  // namespace
@@ -109,14 +91,14 @@ Result<> install_crds(const kube::Writer& client, const plan::Step& step, const 
                                  .content_type = kube::kApplyPatch}),
                   "cannot update " + to_string(key)));
       written.push_back(key.name);
-    } else if (condition_status(TRY(create_if_missing(client, key, object, path)), "Established") !=
-               "True") {
+    } else if (kube::condition_status(TRY(create_if_missing(client, key, object, path)),
+                                      "Established") != "True") {
       written.push_back(key.name);
     }
   }
   TRY(poll(std::max<Duration>(options.timeout, kLeastWaitForCrds), cancellation, [&]() -> Result<> {
     for (; !written.empty(); written.pop_back()) {
-      if (condition_status(TRY(client.find(kube::crd_path(written.back()))), "Established") !=
+      if (kube::condition_status(TRY(client.find(kube::crd_path(written.back()))), "Established") !=
           "True") {
         return fail("CustomResourceDefinition " + written.back() + " is not established");
       }
@@ -134,34 +116,28 @@ Result<> install_crds(const kube::Writer& client, const plan::Step& step, const 
   return {};
 }
 
-Result<> restart_workloads(const kube::Writer& client, const kube::Objects& objects,
-                           const manifest::Options& options, const Cancellation& cancellation) {
+std::string workload_path(const kube::ObjectKey& key) {
+  return kube::Resource{.api_version = "apps/v1", .plural = lower(key.kind) + "s"}.path(
+      key.namespace_name, key.name);
+}
+
+Result<std::vector<kube::ObjectKey>> restart_workloads(const kube::Writer& client,
+                                                       const kube::Objects& objects) {
   const std::string now = precise_timestamp_now();  // So that two restarts in one second differ.
   Json patch;
   patch["spec"]["template"]["metadata"]["annotations"]["kubectl.kubernetes.io/restartedAt"] = now;
-  StringMap restarted;
+  std::vector<kube::ObjectKey> restarted;
   for (const auto& [key, object] : objects) {
     if (key.group == "apps" && contains({"Deployment", "StatefulSet", "DaemonSet"}, key.kind)) {
-      const kube::Resource resource{.api_version = "apps/v1", .plural = lower(key.kind) + "s"};
-      const std::string& path = restarted[to_string(key)] =
-          resource.path(key.namespace_name, key.name);
-      TRY(explain(
-          client.demand(
-              {.method = "PATCH", .path = path, .body = patch, .content_type = kube::kMergePatch}),
-          "cannot restart " + to_string(key)));
+      restarted.push_back(key);
+      TRY(explain(client.demand({.method = "PATCH",
+                                 .path = workload_path(key),
+                                 .body = patch,
+                                 .content_type = kube::kMergePatch}),
+                  "cannot restart " + to_string(key)));
     }
   }
-  if (!options.waits()) {
-    return {};
-  }
-  return poll(options.timeout, cancellation, [&]() -> Result<> {
-    for (const auto& [title, path] : restarted) {
-      if (!has_rolled_out(TRY(client.find(path)))) {
-        return fail(title + " is not ready after its restart");
-      }
-    }
-    return {};
-  });
+  return restarted;
 }
 
 }  // namespace syncer::apply

@@ -6,7 +6,8 @@
 namespace syncer::apply {
 namespace {
 
-Result<JobTools> tools_for(session::Session& session, const plan::Step& step) {
+Result<JobTools> tools_for(session::Session& session, observe::SharedViews& views,
+                           const plan::Step& step) {
   const std::string& name = step.id.cluster;
   const session::ConnectedCluster* cluster = TRY(session.clusters().connect(name));
   kube::Writer client = TRY(session.clusters().writer(name));
@@ -17,16 +18,18 @@ Result<JobTools> tools_for(session::Session& session, const plan::Step& step) {
       .helm = session.helm(),
       .open_chart =
           [&](diff::Mask& mask) { return session.renderer(*step.release, *step.desired, mask); },
-      .served_kinds = [&]() -> const auto& { return session.clusters().resources(name); }};
+      .served_kinds = [&]() -> const auto& { return session.clusters().resources(name); },
+      .views = views};
 }
 
-Outcome perform(session::Session& session, const Assignment& assignment,
-                const rollout::Origin& origin, const JobRunner::Report& report) {
+Outcome perform(session::Session& session, observe::SharedViews& views,
+                const Assignment& assignment, const rollout::Origin& origin,
+                const JobRunner::Report& report) {
   Outcome failed = assignment.outcome;
   failed.verdict = Verdict::failed;
   failed.activity.clear();
   try {
-    auto tools = tools_for(session, *assignment.step);
+    auto tools = tools_for(session, views, *assignment.step);
     if (tools) {
       JobContext context(assignment, std::move(*tools), origin, report);
       return run_job(context);
@@ -66,10 +69,10 @@ std::shared_ptr<WriteFence> HelmRunner::fence(const std::string& cluster) const 
 void HelmRunner::start(Assignment assignment, Report report) {
   rollout::Origin origin = value_in(origins_, assignment.step->id);
   // A job may outlive this runner, which goes with its plan.
-  threads_.start([&session = session_, assignment = std::move(assignment),
+  threads_.start([&session = session_, &views = views_, assignment = std::move(assignment),
                   origin = std::move(origin), report = std::move(report), hooks = hooks_] {
     const auto refused = refusal(assignment.outcome, hooks.starting(assignment.step->id.cluster));
-    report(refused ? *refused : perform(session, assignment, origin, report));
+    report(refused ? *refused : perform(session, views, assignment, origin, report));
     hooks.ended();
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "syncer/apply/job_runner.hpp"
+#include "syncer/observe/live_view.hpp"
 #include "syncer/rollout/tracker.hpp"
 #include "syncer/session/session.hpp"
 #include "syncer/util/threads.hpp"
@@ -19,10 +20,12 @@ class HelmRunner final : public JobRunner {
   };
 
   /// The steps that it is assigned keep the session alive.
-  HelmRunner(session::Session& session, rollout::Origins origins, Threads& threads, Hooks hooks)
+  HelmRunner(session::Session& session, rollout::Origins origins, Threads& threads,
+             observe::SharedViews& views, Hooks hooks)
       : session_(session),
         origins_(std::move(origins)),
         threads_(threads),
+        views_(views),
         hooks_(std::move(hooks)) {}
 
   [[nodiscard]] bool is_stopping() const override;
@@ -33,6 +36,7 @@ class HelmRunner final : public JobRunner {
   session::Session& session_;
   rollout::Origins origins_;
   Threads& threads_;
+  observe::SharedViews& views_;
   Hooks hooks_;
 };
 

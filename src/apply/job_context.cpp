@@ -21,9 +21,11 @@ JobContext::JobContext(const Assignment& assignment, JobTools given, rollout::Or
 }
 
 void JobContext::announce(const std::string& activity) {
-  outcome.verdict = Verdict::running;
-  outcome.activity = activity;
-  report_(outcome);
+  if (outcome.verdict != Verdict::running || outcome.activity != activity) {
+    outcome.verdict = Verdict::running;
+    outcome.activity = activity;
+    report_(outcome);
+  }
 }
 
 Result<> JobContext::read_history() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "syncer/apply/job_runner.hpp"
+#include "syncer/observe/live_view.hpp"
 #include "syncer/rollout/tracker.hpp"
 #include "syncer/session/renderer.hpp"
 
@@ -15,6 +16,7 @@ struct JobTools {
   /// These may download, so they are asked only when needed.
   std::function<Result<session::Renderer>(diff::Mask&)> open_chart;
   std::function<const Result<kube::Resources>&()> served_kinds;
+  observe::SharedViews& views;
 };
 
 /// What every kind of job knows of its release, and the steps that all of them share.

@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "cluster_tasks.hpp"
+#include "follower.hpp"
 #include "jobs.hpp"
 #include "repair.hpp"
 #include "syncer/chart/contents.hpp"
@@ -199,13 +200,42 @@ Result<> DeployJob::run_helm(const session::Renderer& chart, helm::Change change
   if (!labels.commit.empty()) {
     change.description = done_text(change) + " (commit " + labels.commit.substr(0, 12) + ")";
   }
-  Result<> result = judge_run(
-      change, labels.revision, dry_run,
-      context_.take_result(context_.tools.helm.apply(chart.input(), change, context_.target())));
+  Follower follower(context_, Follower::Work::deploy, labels.revision);
+  Result<> result =
+      judge_run(change, labels.revision, dry_run, follower.run([&](const helm::Target& target) {
+        return context_.tools.helm.apply(chart.input(), change, target);
+      }));
+  if (!result && follower.has_given_up() && change.undoes_failure) {
+    if (const Result<> undone = undo(baseline, labels.revision); !undone) {
+      result.error().message += ", and it could not be undone: " + undone.error().message;
+    }
+  }
   if (is_upgrade) {
     clear_what_helm_skipped(baseline, labels);
   }
   return result;
+}
+
+// As helm would have, had it not been killed.
+Result<> DeployJob::undo(const Json& baseline, int revision) {
+  const auto& history = context_.history();
+  if (context_.is_history_stale() || context_.outcome.revision != revision ||
+      context_.outcome.status != "failed") {
+    return fail("its revision could not be marked as failed");
+  }
+  const manifest::Release& release = *context_.step.release;
+  const helm::Helm& helm = context_.tools.helm;
+  if (!baseline.is_null()) {
+    context_.announce("rolling back");
+    return context_.take_result(
+        helm.rollback(release.id, baseline, release.options, context_.target()));
+  }
+  context_.announce("uninstalling");
+  TRY(context_.take_result(helm.uninstall(release.id, release.options, context_.target())));
+  for (const auto& made : history) {
+    TRY(helm::delete_revision(context_.tools.client, made));
+  }
+  return context_.read_history();
 }
 
 Result<> DeployJob::judge_run(const helm::Change& change, int revision, const DryRun& dry_run,

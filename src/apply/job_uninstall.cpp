@@ -1,11 +1,33 @@
 #include <algorithm>
 
-#include "health.hpp"
+#include "follower.hpp"
+#include "health_check.hpp"
 #include "jobs.hpp"
 #include "repair.hpp"
 #include "syncer/helm/record_edits.hpp"
 
 namespace syncer::apply {
+namespace {
+
+// Names the first object that is being deleted, if any is. One that is there and not being deleted
+// was kept, or has been made again by another.
+Result<std::string> still_going(const kube::Client& client, const Strings& paths,
+                                const diff::Mask& mask) {
+  for (const auto& path : paths) {
+    const Json live = TRY(client.find(path));
+    if (!text_at(live, "metadata.deletionTimestamp").empty()) {
+      const kube::ObjectKey key{text_at(live, "kind"), text_at(live, "metadata.namespace"),
+                                text_at(live, "metadata.name")};
+      const Strings finalizers = strings_at(live, "metadata.finalizers");
+      const std::string holder =
+          finalizers.empty() ? "" : ", with the finalizer " + join(finalizers, " and ") + ",";
+      return mask.text(to_string(key) + holder + " is still being deleted").text();
+    }
+  }
+  return "";
+}
+
+}  // namespace
 
 // Helm forgets a release even if its objects are still there. So it is told to keep the history,
 // and that goes only after the objects.
@@ -24,10 +46,16 @@ Result<> UninstallJob::attempt() {
   // With its APIs mended, and before a chart that holds its own Namespace takes the history with
   // it.
   const Json record = TRY(helm::read_record(context_.tools.client, history.back()));
-  if (needs_helm) {
-    TRY(run_helm());
+  Strings paths;
+  for (const auto& [key, object] : helm::objects_of(record).value_or(kube::Objects{})) {
+    if (const auto path = observe::path_of(served, context_.step.id, object)) {
+      paths.push_back(*path);
+    }
   }
-  TRY(await_objects_gone(record, served));
+  if (needs_helm) {
+    TRY(run_helm(paths));
+  }
+  TRY(await_objects_gone(paths));
   return history.empty() ? Result<>() : forget();
 }
 
@@ -53,7 +81,7 @@ Result<> UninstallJob::prepare(const kube::Resources& served) {
   return helm::patch_labels(client, latest, labels);
 }
 
-Result<> UninstallJob::run_helm() {
+Result<> UninstallJob::run_helm(const Strings& paths) {
   const plan::Step& step = context_.step;
   const auto is_half_done = [&] {
     const auto& history = context_.history();
@@ -62,8 +90,20 @@ Result<> UninstallJob::run_helm() {
   };
   const bool is_resumed = is_half_done();
   manifest::Options options{.timeout = step.recorded.timeout, .hooks = step.recorded.hooks};
+  const auto obstacle = [&](const kube::Client& client) {
+    return still_going(client, paths, context_.mask).value_or("");
+  };
   const auto uninstall = [&] {
-    return context_.take_result(context_.tools.helm.uninstall(step.id, options, context_.target()));
+    Result<> run = Follower(context_, Follower::Work::hooks, context_.outcome.revision, obstacle)
+                       .run([&](const helm::Target& target) {
+                         return context_.tools.helm.uninstall(step.id, options, target);
+                       });
+    if (const std::string going =
+            run || run.error().cause != Cause::timed_out ? "" : obstacle(context_.tools.client);
+        !going.empty()) {
+      run.error().message = going + "; " + run.error().message;
+    }
+    return run;
   };
   Result<> result = uninstall();
   // A hook that has hung twice would hold the release for good. One that fails is still obeyed.
@@ -77,21 +117,15 @@ Result<> UninstallJob::run_helm() {
   return result;
 }
 
-Result<> UninstallJob::await_objects_gone(const Json& record, const kube::Resources& served) {
+Result<> UninstallJob::await_objects_gone(const Strings& paths) {
   const manifest::ReleaseId& id = context_.step.id;
-
-  const kube::Objects objects = helm::objects_of(record).value_or(kube::Objects{});
   const auto all_are_gone = [&]() -> Result<> {
-    for (const auto& [key, object] : objects) {
-      const auto path = observe::path_of(served, id, object);
-      // One that is there and not being deleted was kept, or has been made again by another.
-      if (path &&
-          !text_at(TRY(context_.tools.client.find(*path)), "metadata.deletionTimestamp").empty()) {
-        context_.announce("waiting for its objects to go");
-        return fail(to_string(key) + " is still being deleted");
-      }
+    const std::string going = TRY(still_going(context_.tools.client, paths, context_.mask));
+    if (going.empty()) {
+      return {};
     }
-    return {};
+    context_.announce("waiting for its objects to go: " + going);
+    return fail(going);
   };
   context_.outcome.is_own_failure = true;
   const plan::Step& step = context_.step;

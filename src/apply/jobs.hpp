@@ -29,6 +29,10 @@ class VerifyJob final : public Job {
  private:
   Result<> sweep_secrets(int first_revision);
   Result<> restart_pods();
+  Result<> await_restart(diff::Rendering stored, const std::vector<kube::ObjectKey>& workloads,
+                         std::int64_t started);
+  /// Adds what is wrong with the latest revision's objects, if anything is.
+  [[nodiscard]] Error diagnosed(Error error);
 };
 
 /// Makes a revision, and then verifies it. Once there is one, a retry only verifies.
@@ -59,6 +63,8 @@ class DeployJob : public Job {
   [[nodiscard]] Result<bool> remove_obstacle(const session::Renderer& chart, Cause cause);
   [[nodiscard]] bool may_undo(const session::Renderer& chart, const helm::Change& change,
                               const Json& baseline, const DryRun& dry_run) const;
+  /// Does what `atomic` asks for, after `failFast` has given `revision` up.
+  [[nodiscard]] Result<> undo(const Json& baseline, int revision);
   /// Goes by what helm has stored, and not by its `result` alone.
   [[nodiscard]] Result<> judge_run(const helm::Change& change, int revision, const DryRun& dry_run,
                                    Result<> result);
@@ -98,8 +104,8 @@ class UninstallJob final : public Job {
 
  private:
   [[nodiscard]] Result<> prepare(const kube::Resources& served);
-  [[nodiscard]] Result<> run_helm();
-  [[nodiscard]] Result<> await_objects_gone(const Json& record, const kube::Resources& served);
+  [[nodiscard]] Result<> run_helm(const Strings& paths);
+  [[nodiscard]] Result<> await_objects_gone(const Strings& paths);
   [[nodiscard]] Result<> forget();
 };
 

@@ -1,10 +1,11 @@
 #include <limits>
 #include <ranges>
 
-#include "health.hpp"
+#include "health_check.hpp"
 #include "repair.hpp"
 #include "syncer/diff/reconcile.hpp"
 #include "syncer/diff/rendering.hpp"
+#include "syncer/kube/conditions.hpp"
 #include "syncer/observe/data.hpp"
 #include "syncer/util/log.hpp"
 #include "syncer/util/parallel.hpp"
@@ -17,8 +18,8 @@ constexpr std::chrono::seconds kPatienceWithDropped(15);
 
 bool has_run_to_its_end(const kube::ObjectKey& key, const Json& live) {
   if (key.group == "batch" && key.kind == "Job") {
-    return condition_status(live, "Complete") == "True" ||
-           condition_status(live, "Failed") == "True";
+    return kube::condition_status(live, "Complete") == "True" ||
+           kube::condition_status(live, "Failed") == "True";
   }
   return key.group.empty() && key.kind == "Pod" &&
          contains({"Succeeded", "Failed"}, text_at(live, "status.phase"));

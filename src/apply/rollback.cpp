@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "health.hpp"
+#include "health_check.hpp"
 #include "repair.hpp"
 #include "syncer/diff/mask.hpp"
 #include "syncer/helm/record_edits.hpp"

@@ -42,7 +42,8 @@ rollout::PlanSource source_of(const review::Planned& planned, const rollout::Com
   rollout::PlanSource source{.project = planned.session->project().name,
                              .commit = commit,
                              .standing = standing,
-                             .awaited = planned.awaited};
+                             .awaited = planned.awaited,
+                             .health_rules = planned.session->project().health};
   for (const auto& [cluster, observed] : planned.observed) {
     source.is_project_suspended = source.is_project_suspended || observed.suspensions.project;
     if (observed.error) {
@@ -162,7 +163,7 @@ void WritePath::start(PlannedPtr planned, const rollout::Commit& commit, Clock::
               const std::string& cluster) { return clear_job(cluster, writes.at(cluster), sync); },
       .ended = hooks_.job_ended};
   executor_.start(
-      std::make_shared<HelmRunner>(session, std::move(origins), job_threads_, job_hooks),
+      std::make_shared<HelmRunner>(session, std::move(origins), job_threads_, views_, job_hooks),
       [&](const rollout::Progress& progress) {
         events_.publish(rollout::SyncStarted{.source = source, .progress = progress});
       });

@@ -5,6 +5,7 @@
 
 #include "deploy_flags.hpp"
 #include "progress.hpp"
+#include "syncer/apply/final_health.hpp"
 #include "syncer/report/plan.hpp"
 #include "syncer/review/saved.hpp"
 #include "syncer/util/files.hpp"
@@ -117,6 +118,7 @@ class ApplyCommand final : public Command {
     if (const auto& error = conclusion.summary.history_error; error && planned->plan.has_work()) {
       report_warning(*error);
     }
+    apply::read_health(path, *planned->session, apply::Announce::nothing, conclusion);
     return conclusion;
   }
 

@@ -14,6 +14,7 @@ std::unique_ptr<Command> apply_command();
 std::unique_ptr<Command> sync_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> status_command();
+std::unique_ptr<Command> why_command();
 std::unique_ptr<Command> history_command();
 std::unique_ptr<Command> values_command();
 std::unique_ptr<Command> render_command();
@@ -28,11 +29,11 @@ std::unique_ptr<Command> manual_command();
 Commands all_commands() {
   Commands commands;
   for (const auto make :
-       {init_command,    validate_command, lock_command,     update_command, outdated_command,
-        promote_command, plan_command,     apply_command,    sync_command,   run_command,
-        status_command,  history_command,  values_command,   render_command, graph_command,
-        suspend_command, resume_command,   rollback_command, import_command, completion_command,
-        manual_command}) {
+       {init_command,       validate_command, lock_command,    update_command,   outdated_command,
+        promote_command,    plan_command,     apply_command,   sync_command,     run_command,
+        status_command,     why_command,      history_command, values_command,   render_command,
+        graph_command,      suspend_command,  resume_command,  rollback_command, import_command,
+        completion_command, manual_command}) {
     commands.push_back(make());
   }
   return commands;

@@ -59,13 +59,13 @@ void ProgressDisplay::on(const rollout::StepMoved& event) {
 }
 
 int print_result(const Invocation& call, const apply::WritePath::Conclusion& conclusion) {
-  const auto& [progress, summary] = conclusion;
+  const auto& [progress, summary, health] = conclusion;
   if (call.wants_json()) {
-    Json document = report::result_json(progress, summary.project_errors);
+    Json document = report::result_json(progress, health, summary.project_errors);
     document["commit"] = or_null(summary.commit.id);
     print_json(document);
   } else {
-    print(report::result_text(progress, summary.project_errors, style_for(STDOUT_FILENO)));
+    print(report::result_text(progress, health, summary.project_errors, style_for(STDOUT_FILENO)));
   }
   for (std::size_t i = 0; i < progress.steps.size(); ++i) {
     const plan::Step& step = *progress.steps[i];

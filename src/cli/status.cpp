@@ -13,13 +13,15 @@ class StatusCommand final : public Command {
  public:
   [[nodiscard]] About about() const override {
     return {.name = "status",
-            .summary = "Show what is deployed; with an id, all about it",
+            .summary = "Show what is deployed, and its health; with an id, all about it",
             .example = "prod/shop/api"};
   }
 
   void declare(Flags& flags) override {
     flags.ids(ids_);
     flags.flag("--show-secrets", show_secrets_, "Do not mask anything");
+    flags.value("--fail-on", fail_on_, "unhealthy", "Exit 1 if any release is")
+        .one_of({"unhealthy"});
   }
 
   ExitCode run(Invocation& call) override {
@@ -36,12 +38,16 @@ class StatusCommand final : public Command {
       }
     }
     std::ranges::for_each(errors, report_error);
-    return errors.empty() ? 0 : kFailed;
+    const bool is_unhealthy = std::ranges::any_of(status.releases, [](const auto& release) {
+      return release.health.state == health::State::unhealthy;
+    });
+    return errors.empty() && (fail_on_.empty() || !is_unhealthy) ? 0 : kFailed;
   }
 
  private:
   Strings ids_;
   bool show_secrets_ = false;
+  std::string fail_on_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "deploy_flags.hpp"
 #include "progress.hpp"
+#include "syncer/apply/final_health.hpp"
 
 namespace syncer::cli {
 namespace {
@@ -49,7 +50,9 @@ class SyncCommand final : public Command {
     }
     keep_until_exit(planned);
     cycle.write_path().executor().wait();
-    return cycle.conclude_fully();
+    apply::WritePath::Conclusion conclusion = cycle.conclude_fully();
+    apply::read_health(cycle.write_path(), *planned->session, apply::Announce::news, conclusion);
+    return conclusion;
   }
 
   RepositoryFlags repository_;

@@ -49,6 +49,16 @@ constexpr const char* kMessageWords =
     "upgraded "
     "use used user v1 v2 valid validating validation value values verify version waiting want warn "
     "warning was were when which while with within wrong yaml your "
+    // Those of the scheduler, the kubelet and syncer, about pods that are not ready.
+    "address affinity answer answers balancer bound capabilities change claim command configmaps "
+    "controller couldn cpu crashes didn disk escalation exceeded exits fails finalizer finalizers "
+    "finished gi had "
+    "image insufficient kubernetes limited limits liveness memory mi mounted network node nodes "
+    "old "
+    "out past persistentvolumeclaims podsecurity policy pressure privileged probe pulled quota ran "
+    "readiness reconciling registry requested requests restarted restricted root runs sandbox "
+    "scheduled seen selector stalled startup still storage storageclass syncer taint times unbound "
+    "unschedulable untolerated up updated violates volume waits webhook yet "
     "mon tue wed thu fri sat sun jan feb mar apr jun jul aug sep oct nov dec";
 
 // Made once, since a plan has a mask for each release.

@@ -9,6 +9,8 @@ namespace syncer::helm {
 namespace {
 
 constexpr std::size_t kNamesPerList = 50;
+// A record can have a megabyte.
+constexpr std::size_t kRecordsPerList = 20;
 
 Result<kube::Reply> list_secrets(const kube::Client& client, const std::string& namespace_name,
                                  const std::string& selector) {
@@ -159,6 +161,37 @@ Result<std::vector<Revision>> history(const kube::Client& client, const manifest
 
 Result<Json> read_record(const kube::Client& client, const Revision& revision) {
   return record_in(TRY(client.demand({.path = revision.path()})), revision);
+}
+
+Result<> read_records(const kube::Client& client, const std::vector<const Revision*>& revisions,
+                      const std::function<void(const Revision&, const Json&)>& take) {
+  std::map<std::string, std::vector<const Revision*>> by_namespace;
+  for (const Revision* revision : revisions) {
+    by_namespace[revision->namespace_name].push_back(revision);
+  }
+  for (const auto& [namespace_name, all] : by_namespace) {
+    for (const auto some : all | std::views::chunk(kRecordsPerList)) {
+      Strings names;
+      std::ranges::transform(some, std::back_inserter(names), &Revision::name);
+      const kube::Reply reply = TRY(client.list(
+          {.path = kube::core_path(namespace_name, "secrets"),
+           .label_selector = "owner=helm,status!=superseded,name in (" + join(names, ",") + ")"}));
+      if (!reply.ok()) {
+        return reply.refusal();
+      }
+      for (const Revision* revision : some) {
+        const auto& secrets = list_at(reply.body);
+        const auto secret = std::ranges::find(
+            secrets, revision->uid, [](const Json& each) { return text_at(each, "metadata.uid"); });
+        // One that is damaged or gone must not keep the others from being read.
+        if (const auto record = secret == secrets.end() ? read_record(client, *revision)
+                                                        : record_in(*secret, *revision)) {
+          take(*revision, *record);
+        }
+      }
+    }
+  }
+  return {};
 }
 
 bool is_server_side(const Json& record) {

@@ -9,8 +9,8 @@
 namespace syncer::kube {
 namespace {
 
-constexpr const char* kMetadataPerPage = "500";
-constexpr const char* kObjectsPerPage = "100";
+constexpr int kMetadataPerPage = 500;
+constexpr int kObjectsPerPage = 100;
 constexpr const char* kMetadataList =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
@@ -36,6 +36,12 @@ std::unexpected<Error> Reply::refusal() const {
 Client::Client(Connection connection)
     : connection_(std::move(connection)), credentials_(std::make_shared<Credentials>()) {}
 
+Client Client::until(std::stop_token stop) const {
+  Client stoppable = *this;
+  stoppable.stop_ = std::move(stop);
+  return stoppable;
+}
+
 Result<> Client::check_fence(const Call& call) const {
   if (call.method == "GET" || call.changes_nothing) {
     return {};
@@ -55,6 +61,8 @@ Result<Reply> Client::send(const Call& call) const {
                           .headers = {{"Accept", call.accept}},
                           .patience = call.patience,
                           .attempts = call.attempts,
+                          .on_data = call.on_data,
+                          .stop = stop_,
                           .may_send = [&] { return check_fence(call); }};
     if (!call.body.is_null()) {
       request.body = dump(call.body);
@@ -97,9 +105,13 @@ Result<Json> Client::find(const Call& call) const {
 }
 
 Result<Reply> Client::list(const Listing& listing) const {
+  const int usual_size = listing.metadata_only ? kMetadataPerPage : kObjectsPerPage;
   const std::string first_page =
-      listing.path + "?limit=" + (listing.metadata_only ? kMetadataPerPage : kObjectsPerPage) +
-      "&labelSelector=" + url_encode(listing.label_selector);
+      listing.path +
+      "?limit=" + std::to_string(listing.page_size == 0 ? usual_size : listing.page_size) +
+      "&labelSelector=" + url_encode(listing.label_selector) +
+      (listing.field_selector.empty() ? ""
+                                      : "&fieldSelector=" + url_encode(listing.field_selector));
   Json items = Json::array();
   std::string next;
   for (int restarts = 0;;) {
@@ -107,7 +119,7 @@ Result<Reply> Client::list(const Listing& listing) const {
         TRY(send({.path = first_page + (next.empty() ? "" : "&continue=" + url_encode(next)),
                   .accept = listing.metadata_only ? kMetadataList : "application/json",
                   // In a whole object, a user's own key could have this name.
-                  .unwanted_key = listing.metadata_only ? "managedFields" : ""}));
+                  .unwanted_key = listing.metadata_only ? "managedFields" : listing.unwanted_key}));
     if (page.status == 410 && restarts++ < 2) {  // The snapshot behind the pages has expired.
       items.clear();
       next.clear();
@@ -121,14 +133,17 @@ Result<Reply> Client::list(const Listing& listing) const {
                   "check that the server is a Kubernetes API server");
     }
     for (auto& item : page.body["items"]) {
-      if (item.contains("metadata")) {
-        item["metadata"].erase("managedFields");
+      Json kept = listing.reduce ? listing.reduce(item) : std::move(item);
+      if (at(kept, "metadata").is_object()) {
+        kept["metadata"].erase("managedFields");
       }
-      items.push_back(listing.reduce ? listing.reduce(item) : std::move(item));
+      items.push_back(std::move(kept));
     }
     next = text_at(page.body, "metadata.continue");
     if (next.empty()) {
-      return Reply{.status = page.status, .body = std::move(items)};
+      return Reply{.status = page.status,
+                   .body = std::move(items),
+                   .resource_version = text_at(page.body, "metadata.resourceVersion")};
     }
   }
 }

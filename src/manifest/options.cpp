@@ -40,6 +40,10 @@ void read_crds(Reader& reader, const Node& node, Release& release) {
   release.options.crds = static_cast<Crds>(reader.choice(node, {"create", "skip", "update"}));
 }
 
+void read_fail_fast(Reader& reader, const Node& node, Release& release) {
+  release.options.fail_fast = node.is_null() ? Duration::zero() : reader.duration(node);
+}
+
 HealthCheck::Object read_checked_object(Reader& reader, const Node& node) {
   reader.has_only(node, {"apiVersion", "kind", "namespace", "name", "condition", "status"});
   return {.api_version = node.text_of("apiVersion"),
@@ -148,6 +152,7 @@ const std::vector<Option>& options() {
       {"waitForJobs", "false", flag<&Options::wait_for_jobs>},
       {"timeout", "5m", option<&Options::timeout, &Reader::duration>},
       {"atomic", "false", flag<&Options::atomic>},
+      {"failFast", "", read_fail_fast},
       {"cleanupOnFail", "false", flag<&Options::cleanup_on_fail>},
       {"retries", "0", option<&Options::retries, &Reader::count>},
       {"healthCheck", "", read_health_check},

@@ -103,6 +103,39 @@ void read_clusters(Reader& reader, const Node& map, const ProjectFile& file, Pro
   }
 }
 
+HealthRule read_health_rule(Reader& reader, const Node& node) {
+  HealthRule rule{.status = "True"};
+  if (!reader.has_only(node, {"group", "kind", "condition", "status", "ignore"})) {
+    return rule;
+  }
+  rule.kind = reader.text(reader.required(node, "kind"));
+  Fields fields(reader, node);
+  fields.read("group", rule.group, &Reader::text);
+  fields.read("condition", rule.condition, &Reader::text);
+  fields.read("status", rule.status, &Reader::text);
+  fields.read("ignore", rule.is_ignored, &Reader::flag);
+  if (rule.group.contains('/')) {
+    reader.error(*given(node, "group"), "a group has no version",
+                 "write " + quote(split(rule.group, "/").front()));
+  }
+  if (rule.is_ignored == !rule.condition.empty()) {
+    reader.error(node, "a health rule needs either a `condition` or `ignore: true`",
+                 "give one of them");
+  }
+  return rule;
+}
+
+void read_health_rules(Reader& reader, const Node& list, HealthRules& rules) {
+  std::set<std::pair<std::string, std::string>> kinds;
+  for (const auto& node : items_of(list)) {
+    const HealthRule& rule = rules.emplace_back(read_health_rule(reader, node));
+    if (!kinds.emplace(rule.group, rule.kind).second && !rule.kind.empty()) {
+      reader.error(node, "the kind " + quote(rule.kind) + " already has a health rule",
+                   "keep one of them");
+    }
+  }
+}
+
 void check_version(Reader& reader, const Node& version) {
   if (version.text != "1") {
     reader.error(version,
@@ -140,7 +173,7 @@ ProjectFile read_project_file(Reader& reader, Node document, Project& project) {
   reader.refuse_repeated_keys(top);
   reader.has_only(top,
                   {"version", "name", "include", "stateNamespace", "prune", "pruneLimit",
-                   "lockValues", "vars", "defaults", "repositories", "clusters"},
+                   "lockValues", "health", "vars", "defaults", "repositories", "clusters"},
                   /*extensions=*/true);
   check_version(reader, reader.required(top, "version"));
   project.name = reader.name(reader.required(top, "name"), "project name", 63, false);
@@ -150,6 +183,9 @@ ProjectFile read_project_file(Reader& reader, Node document, Project& project) {
   fields.read("prune", project.prune, &Reader::flag);
   fields.read("pruneLimit", project.prune_limit, &Reader::count);
   fields.read("lockValues", project.lock_values, &Reader::flag);
+  if (const Node* rules = given(top, "health")) {
+    read_health_rules(reader, *rules, project.health);
+  }
   if (const Node* vars = given(top, "vars")) {
     reader.entries(*vars);
   }

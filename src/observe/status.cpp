@@ -2,6 +2,8 @@
 
 #include "release_reader.hpp"
 #include "syncer/observe/clusters.hpp"
+#include "syncer/observe/health_reader.hpp"
+#include "syncer/observe/live_view.hpp"
 
 namespace syncer::observe {
 namespace {
@@ -44,6 +46,31 @@ Result<std::set<manifest::ReleaseId>> choose(const session::Scope& scope,
     named.insert(matches.begin(), matches.end());
   }
   return ids.empty() ? ours : named;
+}
+
+void add_health(const session::Scope& scope, const std::string& cluster,
+                const helm::Inventory& inventory, std::vector<ReleaseStatus>& releases) {
+  HealthTargets targets;
+  for (const auto& release : releases) {
+    if (const auto* installed = find_in(inventory.releases, release.id.key());
+        installed != nullptr && release.id.cluster == cluster) {
+      targets[release.id.key()] =
+          HealthTarget::of(std::make_shared<helm::Revision>(installed->latest),
+                           find_in(scope.project.releases, release.id), {});
+    }
+  }
+  // The cluster was listed, so connecting cannot fail.
+  const kube::Client& client = scope.clusters.connect(cluster).value()->client;
+  HealthReader reader(scope.place(cluster));
+  std::ignore = reader.recall(client);
+  LiveView view(client, LiveView::Mode::read_once);
+  const health::Healths healths =
+      reader.read(client, targets, scope.project.health, view.lookup(), unix_now());
+  for (auto& release : releases) {
+    if (const health::Health* health = find_in(healths, release.id)) {
+      release.health = *health;
+    }
+  }
 }
 
 }  // namespace
@@ -110,6 +137,11 @@ Result<Status> read_status(const session::Scope& scope, const Strings& ids, bool
     }
     if (release.error) {
       release.latest.status = "unknown";
+    }
+  });
+  parallel_for(clusters.size(), static_cast<int>(clusters.size()), [&](std::size_t i) {
+    if (const auto& inventory = inventories.at(clusters[i])) {
+      add_health(scope, clusters[i], *inventory, status.releases);
     }
   });
   return status;

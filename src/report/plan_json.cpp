@@ -78,7 +78,8 @@ Json outcome_json(const rollout::Outcome& outcome, const std::optional<Error>& e
           {"error", error ? error_json(*error) : Json()}};
 }
 
-Json result_json(const rollout::Progress& progress, const Errors& errors) {
+Json result_json(const rollout::Progress& progress, const health::Healths& healths,
+                 const Errors& errors) {
   Json json = plan_json(*progress.plan);
   json["errors"] = errors_json(errors);
   for (std::size_t i = 0; i < progress.outcomes.size(); ++i) {
@@ -88,6 +89,7 @@ Json result_json(const rollout::Progress& progress, const Errors& errors) {
     release.update({{"command", or_null(join(outcome.command, " "))},
                     {"stdout", outcome.out.text()},
                     {"stderr", outcome.err.text()},
+                    {"health", to_json(value_in(healths, progress.steps[i]->id))},
                     {"pending", rollout::is_pending(*progress.steps[i], outcome)}});
   }
   return json;

@@ -90,8 +90,8 @@ std::string plan_text(const plan::Plan& plan, const Style& style, bool brief) {
   return text + style.paint(Colour::bold, "Plan: " + plan_counts(plan) + ".") + "\n";
 }
 
-std::string result_text(const rollout::Progress& progress, const Errors& errors,
-                        const Style& style) {
+std::string result_text(const rollout::Progress& progress, const health::Healths& healths,
+                        const Errors& errors, const Style& style) {
   const rollout::Outcomes& outcomes = progress.outcomes;
   std::string text;
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
@@ -110,6 +110,15 @@ std::string result_text(const rollout::Progress& progress, const Errors& errors,
             ")\n";
     if (const auto error = outcome.full_error()) {
       text += indent(to_string(*error), "        ");
+    }
+  }
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    const manifest::ReleaseId& id = progress.steps[i]->id;
+    // A failure has already said what is wrong.
+    if (const health::Health* health = find_in(healths, id);
+        health != nullptr && health->state == health::State::unhealthy &&
+        outcomes[i].verdict != Verdict::failed) {
+      text += style.paint(Colour::red, id.text() + " is unhealthy: " + health->summary()) + "\n";
     }
   }
   for (const auto& error : errors) {

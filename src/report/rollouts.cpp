@@ -79,6 +79,12 @@ std::string title_of(const rollout::Rollout& rollout) {
          (rollout.note.empty() ? "" : ": " + rollout.note);
 }
 
+std::string health_news(const manifest::ReleaseId& id, const health::Health& health) {
+  return id.text() + (health.state == health::State::unhealthy
+                          ? " is unhealthy: " + health.summary()
+                          : " is healthy again");
+}
+
 std::string change_count(const rollout::Rollout& rollout) {
   return count_of(rollout.changes.size() + rollout.omitted_count(), "change");
 }

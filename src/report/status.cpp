@@ -86,13 +86,25 @@ Json revision_json(const observe::RevisionStatus& revision) {
 }
 
 std::string status_text(const observe::Status& status, const Style& style) {
-  std::vector<Strings> rows = {between("RELEASE", revision_headings(), "")};
+  std::vector<Strings> rows = {between("RELEASE", revision_headings(), "HEALTH")};
+  rows.back().emplace_back();
+  std::string problems;
   std::string details;
   for (const auto& release : status.releases) {
-    rows.push_back(between(release.id.text(), cells_of(release.latest), remark_on(release)));
+    const health::Health& health = release.health;
+    rows.push_back(between(release.id.text(), cells_of(release.latest),
+                           release.latest.revision == 0 ? "" : to_string(health.state)));
+    rows.back().push_back(remark_on(release));
+    if (health.state != health::State::unknown && !health.problems.empty()) {
+      problems +=
+          style.paint(
+              health.state == health::State::unhealthy ? Colour::red : Colour::yellow,
+              release.id.text() + " is " + to_string(health.state) + ": " + health.summary()) +
+          "\n";
+    }
     details += release.history.empty() ? "" : details_of(release, style);
   }
-  return table(rows, style) + details;
+  return table(rows, style) + (problems.empty() ? "" : "\n" + problems) + details;
 }
 
 Json status_json(const observe::Status& status) {
@@ -103,6 +115,7 @@ Json status_json(const observe::Status& status) {
                   {"name", release.id.name},
                   {"namespace", release.id.namespace_name},
                   {"declared", release.declared},
+                  {"health", to_json(release.health)},
                   {"owner", or_null(release.owner)},
                   {"suspended", release.suspension || release.is_suspended_in_git},
                   {"suspension", release.suspension ? to_json(*release.suspension) : Json()},

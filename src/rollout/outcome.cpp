@@ -26,11 +26,12 @@ std::optional<Error> Outcome::full_error() const {
   return full;
 }
 
-void Outcome::take_latest(const helm::Revision& latest) {
-  revision = latest.number;
-  status = latest.status;
-  uid = latest.uid;
-  commit = state::read_labels(latest).commit;
+void Outcome::take_latest(const helm::Revision& newest) {
+  latest = newest.number == 0 ? nullptr : std::make_shared<helm::Revision>(newest);
+  revision = newest.number;
+  status = newest.status;
+  uid = newest.uid;
+  commit = state::read_labels(newest).commit;
 }
 
 void Outcome::skip(const std::string& why, bool is_interruption) {

@@ -27,6 +27,7 @@ Json release_json(const agent::ReleaseStatus& release, const rollout::PlacedChan
   json.update(report::outcome_json(release.outcome, release.outcome.error));
   json.update({{"activity", or_null(release.outcome.activity)},
                {"commit", or_null(release.outcome.commit)},
+               {"health", to_json(release.health)},
                {"lastFailure", nullptr}});
   if (failure != nullptr) {
     json["lastFailure"] = {{"time", report::time_json(failure->change->failed_at)},

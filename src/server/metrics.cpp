@@ -49,7 +49,7 @@ class Exposition {
 };
 
 std::string state_of(const agent::ReleaseStatus& release) {
-  const auto& [decision, outcome] = release;
+  const auto& [decision, outcome, health] = release;
   if (!outcome.is_finished()) {
     return "progressing";
   }
@@ -103,6 +103,12 @@ void add_releases(Exposition& out, std::span<const agent::ReleaseStatus> release
   for (const auto& release : releases) {
     StringMap labels = labels_of(release);
     labels["state"] = state_of(release);
+    out.sample(labels, 1);
+  }
+  out.family("release_health", "gauge", "1 for each release, with its health.");
+  for (const auto& release : releases) {
+    StringMap labels = labels_of(release);
+    labels["state"] = to_string(release.health.state);
     out.sample(labels, 1);
   }
   out.family("release_drifted_objects", "gauge", "Objects that are not as helm stored them.");

@@ -23,6 +23,10 @@ std::string StatePlace::history_name() const {
   return "syncer-history." + owner.project + "." + owner.cluster;
 }
 
+std::string StatePlace::health_name() const {
+  return "syncer-health." + owner.project + "." + owner.cluster;
+}
+
 kube::LeaseName StatePlace::lease() const {
   return {.namespace_name = namespace_name,
           .name = "syncer." + owner.project + "." + owner.cluster};

@@ -5,6 +5,12 @@
 namespace syncer {
 
 std::string Cancellation::why_cancelled(Clock::time_point now) const {
+  if (is_given_up_) {
+    return "syncer gave it up";
+  }
+  if (whole_ != nullptr) {
+    return whole_->why_cancelled(now);
+  }
   if (!fence_->is_open()) {
     return "syncer lost the Lease";
   }

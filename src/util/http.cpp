@@ -23,6 +23,7 @@ namespace {
 constexpr int kMostRedirects = 10;
 constexpr const char* kCacheHint = "choose a writable cache with --cache-dir";
 constexpr Duration kFirstBackoff{200};
+constexpr Duration kLongestConnect{30'000};
 constexpr curl_off_t kLongestRetryAfter = 30;
 // A server that sends a few bytes now and then is never silent, so these two bound it as well.
 constexpr long kFewestBytesPerSecond = 1024;
@@ -61,6 +62,7 @@ struct Transfer {
   CURL* handle = nullptr;
   Response response;
   Descriptor file;
+  std::function<void(std::string_view)> on_data;
   std::size_t received = 0;
   CURLcode code = CURLE_OK;
   curl_off_t retry_after = 0;  ///< In seconds, also if the server named a date.
@@ -76,6 +78,10 @@ struct Transfer {
 
 std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* context) noexcept {
   auto& transfer = *static_cast<Transfer*>(context);
+  if (transfer.on_data && transfer.status() == 200) {
+    transfer.on_data({data, size});
+    return size;
+  }
   const bool to_file = transfer.file.get() >= 0 && transfer.status() == 200;
   transfer.received += size;
   const std::size_t limit = to_file ? limits::kLargestDownload : limits::kLargestText;
@@ -146,6 +152,37 @@ Result<List> header_list(const Request& request) {
   return list;
 }
 
+// curl_easy_perform would notice a stop only after up to a second.
+CURLcode perform_until(const std::stop_token& stop, CURL* handle) {
+  const std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi(curl_multi_init(),
+                                                                    curl_multi_cleanup);
+  curl_multi_add_handle(multi.get(), handle);
+  const std::stop_callback wake(stop, [&] { curl_multi_wakeup(multi.get()); });
+  int count = 0;
+  while (!stop.stop_requested() && curl_multi_perform(multi.get(), &count) == CURLM_OK &&
+         count > 0) {
+    curl_multi_poll(multi.get(), nullptr, 0, static_cast<int>(kLongestConnect.count()), nullptr);
+  }
+  const CURLMsg* ended = curl_multi_info_read(multi.get(), &count);
+  const CURLcode code = ended == nullptr ? CURLE_ABORTED_BY_CALLBACK : ended->data.result;
+  curl_multi_remove_handle(multi.get(), handle);
+  return code;
+}
+
+void set_timeouts(CURL* handle, const Request& request) {
+  const auto patience = request.patience.count();
+  if (request.on_data) {
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS,
+                     std::min(patience, kLongestConnect.count()));
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, patience);
+    return;
+  }
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, patience);
+  curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, patience * kPatiencesInAll);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, kFewestBytesPerSecond);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (patience + 999) / 1000);
+}
+
 Result<Transfer> perform(const Request& request) {
   static HandlePool pool;
   List headers = TRY(header_list(request));
@@ -159,6 +196,7 @@ Result<Transfer> perform(const Request& request) {
           (parts.query.empty() ? "" : "?" + parts.query);
   }
   Transfer transfer;
+  transfer.on_data = request.on_data;
   if (!request.save_to.empty()) {
     transfer.file =
         Descriptor(open(request.save_to.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
@@ -180,10 +218,7 @@ Result<Transfer> perform(const Request& request) {
   curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
   curl_easy_setopt(handle, CURLOPT_USERAGENT, ("syncer/" + product_version()).c_str());
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, request.patience.count());
-  curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, request.patience.count() * kPatiencesInAll);
-  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, kFewestBytesPerSecond);
-  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (request.patience.count() + 999) / 1000);
+  set_timeouts(handle, request);
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, detail.data());
   curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
   curl_easy_setopt(handle, CURLOPT_WRITEDATA, &transfer);
@@ -199,7 +234,8 @@ Result<Transfer> perform(const Request& request) {
                      static_cast<curl_off_t>(request.body.size()));
   }
   set_tls(handle, request.tls);
-  transfer.code = curl_easy_perform(handle);
+  transfer.code = request.stop.stop_possible() ? perform_until(request.stop, handle)
+                                               : curl_easy_perform(handle);
   transfer.response.status = transfer.status();
   curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &transfer.retry_after);
   if (transfer.code != CURLE_OK && transfer.failure.empty()) {

@@ -113,13 +113,18 @@ class Case(unittest.TestCase):
 
     helm_major = 4
     maxDiff = None
+    patience = PATIENCE
+
+    def control_plane(self, build: Path) -> Path:
+        return build / "lab/first"
 
     def setUp(self) -> None:
         build = Path(os.environ["SYNCER_BUILD"])
-        if not (build / "lab/first/kubeconfig").exists():
-            raise LabError(f"there is no control plane in {build}/lab/first; use scripts/test")
+        control_plane = self.control_plane(build)
+        if not (control_plane / "kubeconfig").exists():
+            raise LabError(f"there is no control plane in {control_plane}; use scripts/test")
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        (self.directory / "cluster").symlink_to(build / "lab/first")
+        (self.directory / "cluster").symlink_to(control_plane)
         self.sandbox = Sandbox.create(self.directory, build)
         self.use_helm(self.helm_major)
         self.cluster = Cluster(self.sandbox)
@@ -190,7 +195,7 @@ class Case(unittest.TestCase):
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=2 * PATIENCE,
+            timeout=2 * self.patience,
         )
         if code not in (None, done.returncode):
             self.fail(
@@ -236,9 +241,9 @@ class Case(unittest.TestCase):
         process.terminate()
         process.wait(PATIENCE)
 
-    def agent(self, *flags: str) -> Agent:
+    def agent(self, *flags: str, interval: str = "1s") -> Agent:
         self.publish()
-        flags = (self.repo_flag, "--interval=1s", "--grace-period=1s", *flags)
+        flags = (self.repo_flag, f"--interval={interval}", "--grace-period=1s", *flags)
         return self.enterContext(Agent(self.sandbox, self.directory / "agent", flags))
 
     def _serve(self, server: HTTPServer) -> None:
@@ -258,7 +263,7 @@ class Case(unittest.TestCase):
 
     def until(self, what: str, probe: Callable[[], T | None]) -> T:
         try:
-            return await_value(what, probe, PATIENCE)
+            return await_value(what, probe, self.patience)
         except LabError as error:
             files = (self.directory / name for name in ("background.log", "agent/agent.log"))
             logs = "".join(file.read_text()[-3000:] for file in files if file.exists())

@@ -128,6 +128,10 @@ Strings ClusterTest::history_of(const std::string& name) const {
 }
 
 http::Response ClusterTest::relay(const Incoming& request) const {
+  // This relay cannot stream. syncer then lists now and again.
+  if (request.query.contains("watch=true")) {
+    return {.status = 403};
+  }
   // Byte for byte, since helm speaks protobuf.
   const kube::Connection& to = cluster.connection();
   const auto reply = must(

@@ -112,6 +112,16 @@ void Node::tend_deployment(const Json& deployment, bool ready) const {
   set_status("/apis/apps/v1/namespaces/" + space + "/deployments/" + name, status);
 }
 
+void Node::tend_with_pods(const kube::Resource& resource, const Json& workload) {
+  const Json status = resource.kind == "Job" ? controllers_.tend_job(workload)
+                                             : controllers_.tend_deployment(workload);
+  if (std::exchange(statuses_[text_at(workload, "metadata.uid")], status) != status) {
+    set_status(
+        resource.path(text_at(workload, "metadata.namespace"), text_at(workload, "metadata.name")),
+        status);
+  }
+}
+
 void Node::tend() {
   static const kube::Resources tended = {{"apps/v1", "Deployment", "deployments"},
                                          {"apps/v1", "StatefulSet", "statefulsets"},
@@ -125,7 +135,12 @@ void Node::tend() {
     const auto reply = client_.list({.path = everywhere.path("", "")}).value_or(kube::Reply{});
     for (const auto& object : list_at(reply.body)) {
       const bool due = is_due(object);
-      if (resource.kind != "Deployment") {
+      if (resource.kind == "Pod" && !list_at(object, "metadata.ownerReferences").empty()) {
+        continue;
+      }
+      if (!Controllers::fate_of(object).empty() && contains({"Deployment", "Job"}, resource.kind)) {
+        tend_with_pods(resource, object);
+      } else if (resource.kind != "Deployment") {
         if (const Json status = ready_status(resource.kind, object); due && !status.is_null()) {
           set_status(resource.path(text_at(object, "metadata.namespace"),
                                    text_at(object, "metadata.name")),
@@ -137,6 +152,7 @@ void Node::tend() {
       }
     }
   }
+  controllers_.collect_garbage();
 }
 
 }  // namespace syncer::lab

@@ -1,4 +1,5 @@
 #include "kit/sandbox.hpp"
+#include "syncer/health/notes.hpp"
 #include "syncer/review/saved.hpp"
 #include "syncer/rollout/storage.hpp"
 
@@ -36,6 +37,11 @@ TEST(Formats, SuspensionsOpenWhole) {
     EXPECT_EQ(state::to_json(must(state::suspensions_from_json(stored))), stored);
   }
   EXPECT_THAT(error_of(state::suspensions_from_json({{"version", 2}})), HasSubstr("has version 2"));
+}
+
+TEST(Formats, NotesOnHealthOpenWhole) {
+  const Json stored = must(parse_json(sample("health.json")));
+  EXPECT_EQ(to_json(health::notes_from_json(stored)), stored);
 }
 
 TEST(Formats, HistoryOpensWhole) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "syncer/agent/counters.hpp"
+#include "syncer/agent/health_monitor.hpp"
 #include "syncer/agent/status.hpp"
 #include "syncer/agent/sync_cycle.hpp"
 #include "syncer/agent/sync_trigger.hpp"
@@ -18,6 +19,9 @@ struct Intervals {
 class Agent {
  public:
   Agent(Setup setup, const session::Settings& settings);
+  ~Agent() { health_.stop(); }
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
 
   /// Returns when a stop is requested, after the running jobs have finished.
   void run(const Intervals& intervals);
@@ -51,6 +55,7 @@ class Agent {
   TroubleLog trouble_log_;
   Counters counters_;
   StatusStore status_;
+  HealthMonitor health_;
   SyncCycle cycle_;
 
   bool is_standby_ = false;

@@ -6,12 +6,13 @@
 /// The sinks that write the log, beside report::StepLog.
 namespace syncer::agent {
 
-/// Logs each rollout's start and end, and a plan's warnings once for each commit.
+/// Logs each rollout's start and end, news of health, and a plan's warnings once for each commit.
 class RolloutLog {
  public:
   void on(const rollout::SyncStarted& event);
   void on(const rollout::RolloutStarted& event) const;
   void on(const rollout::RolloutSettled& event) const;
+  void on(const rollout::HealthAnnounced& event) const;
   void on(const rollout::SyncEnded& event);
 
  private:

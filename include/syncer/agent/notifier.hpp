@@ -17,6 +17,7 @@ class Notifier {
   void on(const rollout::SyncStarted& event);
   void on(const rollout::RolloutSettled& event);
   void on(const rollout::SyncEnded& event);
+  void on(const rollout::HealthAnnounced& event);
 
  private:
   void send_settled(const rollout::SyncEnded& sync);
@@ -29,6 +30,8 @@ class Notifier {
   bool work_goes_on_ = false;
   /// The sync that is under way, if there is one.
   std::optional<rollout::SyncEnded> under_way_;
+  /// The last one that has ended.
+  rollout::SyncEnded last_;
 };
 
 }  // namespace syncer::agent

@@ -20,6 +20,7 @@ struct ReleaseStatus {
   report::Decision decision;
   /// Helm's command and output are kept only while the release is failing.
   rollout::Outcome outcome;
+  health::Health health;
 };
 
 /// All that the agent shows of itself, but the releases. It holds no values or diffs.
@@ -63,6 +64,7 @@ class StatusStore {
   void on(const rollout::StepMoved& event);
   void on(const rollout::SyncEnded& event);
   void on(const rollout::HistoryChanged& event);
+  void on(const rollout::HealthChanged& event);
 
   /// These are facts about this replica, and no events of the project.
   void set_role(bool is_standby, std::string leader);

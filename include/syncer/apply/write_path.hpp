@@ -3,6 +3,7 @@
 #include "syncer/apply/executor.hpp"
 #include "syncer/apply/leadership.hpp"
 #include "syncer/apply/record_writes.hpp"
+#include "syncer/observe/live_view.hpp"
 #include "syncer/review/planner.hpp"
 #include "syncer/rollout/history_store.hpp"
 #include "syncer/util/threads.hpp"
@@ -29,6 +30,8 @@ class WritePath {
   struct Conclusion {
     rollout::Progress progress;
     rollout::SyncEnded summary;
+    /// Empty until `read_health` has filled it in.
+    health::Healths health;
   };
 
   /// Late clusters whose writes the end of a sync does not wait for, so it cannot know their
@@ -70,6 +73,7 @@ class WritePath {
   [[nodiscard]] Executor& executor() { return executor_; }
   [[nodiscard]] Leadership& leadership() { return leadership_; }
   [[nodiscard]] const Leadership& leadership() const { return leadership_; }
+  [[nodiscard]] observe::SharedViews& views() { return views_; }
   [[nodiscard]] const RecordWrites& record_writes() const { return record_writes_; }
 
  private:
@@ -85,6 +89,7 @@ class WritePath {
   rollout::EventStream events_;
   rollout::Journal journal_{events_};
   Executor executor_;
+  observe::SharedViews views_;
   Threads job_threads_;
   Leadership leadership_;
   rollout::HistoryStore history_{journal_};

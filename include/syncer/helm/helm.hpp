@@ -74,6 +74,10 @@ struct Run {
   /// Of a failure: `not_found` for a kind that is not served, `conflict` for another's object,
   /// `mismatch` for a field that the schema lacks, `timed_out`, or else `refused`.
   [[nodiscard]] Cause cause() const;
+  /// It failed over one of the chart's hooks or tests.
+  [[nodiscard]] bool blames_hook() const;
+  /// It failed while it waited for objects to be ready.
+  [[nodiscard]] bool blames_wait() const;
 };
 
 /// Runs helm 3 or 4. Nothing is started until an operation is asked for.

@@ -81,6 +81,11 @@ struct Inventory {
 /// The whole record of a revision, as helm stores it.
 [[nodiscard]] Result<Json> read_record(const kube::Client& client, const Revision& revision);
 
+/// The same for many releases' latest revisions, with a request for every few of a namespace.
+[[nodiscard]] Result<> read_records(const kube::Client& client,
+                                    const std::vector<const Revision*>& revisions,
+                                    const std::function<void(const Revision&, const Json&)>& take);
+
 /// True if Helm 4 applied the revision server-side.
 [[nodiscard]] bool is_server_side(const Json& record);
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "syncer/kube/connection.hpp"
@@ -20,6 +21,8 @@ inline constexpr const char* kApplyPatch = "application/apply-patch+yaml";
 struct Reply {
   int status = 0;
   Json body;
+  /// Of a list: where a watch goes on from.
+  std::string resource_version;
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
   /// The server's refusal, with a hint where there is one.
@@ -37,14 +40,21 @@ struct Call {
   std::string unwanted_key;  ///< Left out of the reply, at any depth.
   /// It is no GET, and still stores nothing: a dry run, or a question about the caller.
   bool changes_nothing = false;
+  /// As in an http::Request.
+  std::function<void(std::string_view)> on_data;
 };
 
 struct Listing {
   std::string path;
   std::string label_selector;
+  std::string field_selector;
   bool metadata_only = false;
   /// If set, it gives what is kept of each item, so that a long list takes little memory.
   std::function<Json(Json&)> reduce;
+  /// Left out of each item, at any depth.
+  std::string unwanted_key;
+  /// Zero for the default.
+  int page_size = 0;
 };
 
 class Credentials;
@@ -56,6 +66,9 @@ class Client {
   explicit Client(Connection connection);
 
   [[nodiscard]] const Connection& connection() const { return connection_; }
+
+  /// The same client, whose requests end at once when a stop is requested.
+  [[nodiscard]] Client until(std::stop_token stop) const;
 
   /// Fails only if no reply came.
   [[nodiscard]] Result<Reply> send(const Call& call) const;
@@ -84,6 +97,7 @@ class Client {
   Connection connection_;
   std::shared_ptr<Credentials> credentials_;
   Duration round_trip_{};
+  std::stop_token stop_;
 };
 
 /// A client that may also write, for as long as its fence is open.

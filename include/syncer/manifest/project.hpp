@@ -1,5 +1,6 @@
 #pragma once
 
+#include "syncer/manifest/health_rule.hpp"
 #include "syncer/manifest/release.hpp"
 
 namespace syncer::manifest {
@@ -35,6 +36,7 @@ struct Project {
   bool prune = true;
   int prune_limit = 5;
   bool lock_values = true;
+  HealthRules health;
   chart::Repositories repositories;
   std::vector<Cluster> clusters;  ///< As written.
   std::map<ReleaseId, Release> releases;

@@ -98,6 +98,7 @@ struct Options {
   bool wait_for_jobs = false;
   Duration timeout{};
   bool atomic = false;
+  Duration fail_fast{};  ///< Zero: never.
   bool cleanup_on_fail = false;
   int retries = 0;
   HealthCheck health_check;

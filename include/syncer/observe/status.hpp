@@ -1,5 +1,6 @@
 #pragma once
 
+#include "syncer/health/health.hpp"
 #include "syncer/session/clusters.hpp"
 #include "syncer/state/suspensions.hpp"
 
@@ -30,6 +31,7 @@ struct ReleaseStatus {
   /// Set without a commit, and by `suspend: true` in its manifest.
   std::optional<state::Suspension> suspension;
   bool is_suspended_in_git = false;
+  health::Health health;
   std::optional<Error> error;
 
   /// The rest is read only for releases that were asked for by id.

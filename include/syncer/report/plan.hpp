@@ -1,5 +1,6 @@
 #pragma once
 
+#include "syncer/health/health.hpp"
 #include "syncer/report/style.hpp"
 #include "syncer/rollout/outcome.hpp"
 
@@ -20,8 +21,10 @@ inline constexpr std::size_t kGitHubCommentLimit = 65536;
 [[nodiscard]] Json plan_json(const plan::Plan& plan);
 
 /// The plan's document, in which each release also has its result. `errors` belong to no release.
-[[nodiscard]] Json result_json(const rollout::Progress& progress, const Errors& errors);
-[[nodiscard]] std::string result_text(const rollout::Progress& progress, const Errors& errors,
+[[nodiscard]] Json result_json(const rollout::Progress& progress, const health::Healths& healths,
+                               const Errors& errors);
+[[nodiscard]] std::string result_text(const rollout::Progress& progress,
+                                      const health::Healths& healths, const Errors& errors,
                                       const Style& style);
 
 /// The fields that an outcome adds to a release, with this error.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "syncer/health/health.hpp"
 #include "syncer/observe/status.hpp"
 #include "syncer/report/style.hpp"
 #include "syncer/rollout/history.hpp"
@@ -23,6 +24,9 @@ enum class Words : std::uint8_t { own, with_helms };
 [[nodiscard]] std::string title_of(const rollout::Rollout& rollout);
 /// "6 changes", with those whose detail was dropped.
 [[nodiscard]] std::string change_count(const rollout::Rollout& rollout);
+
+/// "ID is unhealthy: …", or "ID is healthy again".
+[[nodiscard]] std::string health_news(const manifest::ReleaseId& id, const health::Health& health);
 
 /// The revisions of the releases that were asked for, oldest first.
 using Revisions = std::map<manifest::ReleaseId, std::vector<observe::RevisionStatus>>;

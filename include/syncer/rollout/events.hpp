@@ -2,6 +2,8 @@
 
 #include <variant>
 
+#include "syncer/health/health.hpp"
+#include "syncer/manifest/health_rule.hpp"
 #include "syncer/rollout/rollout.hpp"
 #include "syncer/util/serial_queue.hpp"
 
@@ -28,6 +30,7 @@ struct PlanSource {
   std::map<std::string, Error> unreadable;
   /// The clusters that are still being read. A later plan of the same sync has them.
   Strings awaited;
+  manifest::HealthRules health_rules;
 };
 
 /// The work of a plan is about to start.
@@ -112,8 +115,19 @@ struct HistoryChanged {
   bool is_urgent = false;
 };
 
-using Event = std::variant<SyncStarted, PlanPreviewed, StepMoved, SyncEnded, RolloutStarted,
-                           RolloutSettled, ChangeEnded, HistoryChanged>;
+/// These releases' health is another than it was last shown as.
+struct HealthChanged {
+  health::Healths releases;
+};
+
+/// These releases have become unhealthy, or have been healthy for a while after that.
+struct HealthAnnounced {
+  health::Healths releases;
+};
+
+using Event =
+    std::variant<SyncStarted, PlanPreviewed, StepMoved, SyncEnded, RolloutStarted, RolloutSettled,
+                 ChangeEnded, HistoryChanged, HealthChanged, HealthAnnounced>;
 
 /// Hands each event to every sink, in order, on a thread of its own. Publishing never waits for a
 /// sink. A sink that does I/O does it on yet another thread, so that it delays no other sink.

@@ -39,6 +39,8 @@ struct Outcome {
   bool was_interrupted = false;
   double seconds = 0;
 
+  /// Null if the release has no revision.
+  std::shared_ptr<const helm::Revision> latest;
   /// These four describe the release's latest revision.
   int revision = 0;
   std::string status;
@@ -55,7 +57,7 @@ struct Outcome {
   [[nodiscard]] bool is_finished() const { return is_final(verdict); }
   /// The error with helm's reason in it.
   [[nodiscard]] std::optional<Error> full_error() const;
-  void take_latest(const helm::Revision& latest);
+  void take_latest(const helm::Revision& newest);
   /// `why` follows "not started, because".
   void skip(const std::string& why, bool is_interruption);
 };

@@ -55,6 +55,8 @@ struct StatePlace {
   [[nodiscard]] kube::LeaseName lease() const;
   /// Of the ConfigMap with its history. That with its record is named like the Lease.
   [[nodiscard]] std::string history_name() const;
+  /// Of the ConfigMap with its notes on health.
+  [[nodiscard]] std::string health_name() const;
 };
 
 [[nodiscard]] StatePlace place_of(const manifest::Project& project, const std::string& cluster);

@@ -13,6 +13,11 @@ class Cancellation {
  public:
   explicit Cancellation(std::shared_ptr<WriteFence> fence) : fence_(std::move(fence)) {}
 
+  /// For a part of that work, which can also be given up by itself.
+  explicit Cancellation(const Cancellation* whole) : fence_(whole->fence_), whole_(whole) {}
+
+  void give_up() { is_given_up_ = true; }
+  [[nodiscard]] bool is_given_up() const { return is_given_up_; }
   /// Newer work takes its place at that time.
   void supersede_at(Clock::time_point when) { superseded_at_ = when; }
   /// Empty while the work may go on.
@@ -23,6 +28,8 @@ class Cancellation {
 
  private:
   std::shared_ptr<WriteFence> fence_;
+  const Cancellation* whole_ = nullptr;
+  std::atomic<bool> is_given_up_ = false;
   std::atomic<Clock::time_point> superseded_at_ = Clock::time_point::max();
 };
 

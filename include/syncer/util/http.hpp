@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <stop_token>
 #include <string>
 
 #include "syncer/util/error.hpp"
@@ -37,6 +38,11 @@ struct Request {
   bool follow_redirects = true;
   /// If set, a successful reply's body goes to this file and not into memory.
   std::string save_to;
+  /// If set, it gets a successful reply's body in pieces, as they come. The server may then stay
+  /// silent, and `patience` is for the whole request.
+  std::function<void(std::string_view)> on_data;
+  /// Ends the request at once. One that can be stopped has a connection of its own.
+  std::stop_token stop;
   /// What logs and errors call a URL whose path is a secret.
   std::string shown_as;
   /// Asked before each attempt. An error ends the request.

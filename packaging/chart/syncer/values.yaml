@@ -89,6 +89,7 @@ rbac:
   # The namespaces that syncer may deploy to, which must exist. With none, it is the whole cluster.
   namespaces: []
   # What your charts need there; what syncer itself needs is added. Drift needs get, list and update.
+  # Health needs list and watch on those kinds, and on pods, replicasets and events.
   rules:
     - apiGroups: ["*"]
       resources: ["*"]

@@ -3,7 +3,7 @@
 import { byId, h, render } from "./dom.js";
 import { earlierFailure, explanation } from "./explanation.js";
 import { releaseHistory } from "./history.js";
-import { capitalised, partsOf } from "./model.js";
+import { capitalised, partsOf, problemText } from "./model.js";
 import { ago, badge, commitId, icon, releaseLink } from "./widgets.js";
 
 /** @typedef {import("./dom.js").View} View */
@@ -98,6 +98,16 @@ function versions({ from, to, result, action, revision, status, commit }) {
   );
 }
 
+/** @param {Object} health @returns {View} */
+function healthSection({ state, since, problems }) {
+  const entries = problems.map((problem) => h("li", {}, problemText(problem)));
+  return section(
+    "Health",
+    h("p", {}, capitalised(state), since && [", since ", ago(since)]),
+    entries.length > 0 && h("ul", {}, entries),
+  );
+}
+
 /** @param {Object} object An entry of a release's drift. @returns {View} */
 function driftEntry({ kind, namespace, name, change, paths }) {
   return h(
@@ -178,6 +188,7 @@ export function drawDetail(id, releases, { record, problem, canWrite }) {
         explanation(release, sources),
         canWrite && controls(release),
         earlierFailure(release, sources),
+        healthSection(release.health),
         release.drift.length > 0 && section("Drift", h("ul", {}, release.drift.map(driftEntry))),
         release.warnings.length > 0 &&
           section(

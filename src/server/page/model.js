@@ -17,6 +17,7 @@
 /** The label of each state, the most urgent first. */
 export const STATES = {
   failed: "Failed",
+  unhealthy: "Unhealthy",
   blocked: "Blocked",
   skipped: "Skipped",
   drifted: "Drifted",
@@ -75,7 +76,7 @@ export const counted = (count, noun) =>
 export const meaningOf = (reason) => REASONS[reason] ?? reason;
 
 /** @param {Object} release @returns {string} A key of STATES. */
-function stateOf({ result, reason, error, suspension, drift }) {
+function stateOf({ result, reason, error, suspension, drift, health }) {
   if (result === "running") return "progressing";
   if (suspension) return "suspended";
   // Otherwise a failing release would change state between one attempt and the next.
@@ -83,6 +84,7 @@ function stateOf({ result, reason, error, suspension, drift }) {
   if (result === "skipped") return "skipped";
   if (result === "held" && error) return "blocked";
   if (reason === "suspended") return "suspended";
+  if (health.state === "unhealthy") return "unhealthy";
   if (result === "waiting") return "waiting";
   if (result === "held") return "held";
   return drift.length > 0 ? "drifted" : "synced";
@@ -106,6 +108,12 @@ export function outcomeOf({ action, result }) {
   return result === "ok" ? DONE[action] : `${capitalised(action)} ${result}`;
 }
 
+/** @param {Object} problem An entry of a release's health. @returns {string} */
+export function problemText({ kind, namespace, name, message, count }) {
+  const object = name ? `${kind} ${namespace ? `${namespace}/` : ""}${name}: ` : "";
+  return `${object}${message}${count > 1 ? ` (${count} pods)` : ""}`;
+}
+
 /** @param {Object} release @param {string} state @returns {string} */
 function noteOf(release, state) {
   if (state === "suspended" && release.suspension) {
@@ -115,6 +123,7 @@ function noteOf(release, state) {
     return capitalised(release.activity ?? meaningOf(release.reason));
   }
   if (release.error) return release.error.message;
+  if (state === "unhealthy") return problemText(release.health.problems[0]);
   if (state === "drifted")
     return `${counted(release.drift.length, "object")} changed in the cluster`;
   if (release.result === "ok") return outcomeOf(release);
@@ -142,6 +151,7 @@ export function describe(status) {
       state,
       reason,
       note,
+      release.health.state,
       ...charts,
       commit?.slice(0, 7),
       pending ? "pending" : "",

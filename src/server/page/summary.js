@@ -18,7 +18,7 @@ function sentence(status, counts) {
     return `The commit could not be fetched or read.${deployed}`;
   }
   if (total === 0) return "There are no releases.";
-  return `${counts.synced.toLocaleString("en")} of ${counted(total, "release")} in sync`;
+  return `${(counts.synced + counts.unhealthy).toLocaleString("en")} of ${counted(total, "release")} in sync`;
 }
 
 /** @param {Object<string, number>} counts @param {number} total @returns {View} */

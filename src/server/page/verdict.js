@@ -39,10 +39,12 @@ function troubles({ projectState, errors, suspended, historyError }, counts, rel
   const pending = releases.filter((release) => release.pending).length;
   // A release that is suspended or being upgraded shows that state, but may have drifted too.
   const drifted = releases.filter(({ drift }) => drift.length > 0).length;
+  const unhealthy = releases.filter((it) => it.health.state === "unhealthy" && !stillFails(it));
   const isExplained = projectState === "error" || failed + counts.blocked > 0;
   return remarks([
     [projectState === "error", "failed", "Error"],
     some(failed, "failed", "failed"),
+    some(unhealthy.length, "unhealthy", "unhealthy"),
     some(counts.blocked, "blocked", "blocked"),
     [(projectState === "degraded" || errors.length > 0) && !isExplained, "blocked", "Degraded"],
     some(counts.skipped, "skipped", "skipped"),
@@ -66,7 +68,7 @@ export function verdictOf(status, releases, rollouts) {
   const [activity, ...otherActivities] = activities(status, counts, rollouts);
   const found = troubles(status, counts, [...releases.values()]);
   // Work under way is the news, but it must not hide a failure.
-  const isGrave = ["failed", "blocked"].includes(found[0]?.look);
+  const isGrave = ["failed", "unhealthy", "blocked"].includes(found[0]?.look);
   const trouble = !activity || isGrave ? found.shift() : undefined;
   const leading = [activity, trouble].filter(Boolean);
   if (leading.length > 0) {

@@ -10,6 +10,7 @@ const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5 6.25 6.25 0 0 0 0-12.5z";
 /** Strokes on a 16 by 16 grid. Each state has its own shape, so that none needs its colour. */
 const ICONS = {
   failed: "M5.4 1.75h5.2l3.65 3.65v5.2l-3.65 3.65H5.4L1.75 10.6V5.4zM6 6l4 4M10 6l-4 4",
+  unhealthy: "M1.5 8.5h3l1.75-5 3 9.5 1.75-4.5h3.5",
   blocked: `${RING}M3.7 3.7l8.6 8.6`,
   skipped: "M3.5 3.5 10 8l-6.5 4.5zM12.75 3.5v9",
   drifted: "M8 2.2l6.4 11.3H1.6zM8 6.6v2.8M8 11.5v.1",

@@ -1,5 +1,6 @@
-#include "health.hpp"
+#include "health_check.hpp"
 
+#include "syncer/kube/conditions.hpp"
 #include "syncer/kube/discovery.hpp"
 #include "syncer/util/http.hpp"
 #include "syncer/util/url.hpp"
@@ -21,7 +22,8 @@ Result<> check_pods(const kube::Client& client, const std::string& namespace_nam
     if (!text_at(pod, "metadata.deletionTimestamp").empty()) {
       continue;
     }
-    if (condition_status(pod, "Ready") != "True" && text_at(pod, "status.phase") != "Succeeded") {
+    if (kube::condition_status(pod, "Ready") != "True" &&
+        text_at(pod, "status.phase") != "Succeeded") {
       return fail("a pod that matches " + quote(selector) + " is not ready");
     }
     any = true;
@@ -46,7 +48,7 @@ Result<> check_object(const kube::Client& client, const std::string& namespace_n
     return fail(title + " does not exist");
   }
   if (!wanted.condition.empty() &&
-      lower(condition_status(object, wanted.condition)) != lower(wanted.status)) {
+      lower(kube::condition_status(object, wanted.condition)) != lower(wanted.status)) {
     return fail(title + " does not have " + wanted.condition + "=" + wanted.status);
   }
   return {};
@@ -65,20 +67,6 @@ Result<> check_url(const HealthCheck::Http& wanted) {
 }
 
 }  // namespace
-
-std::string condition_status(const Json& object, const std::string& type) {
-  const auto is_stale = [&](const Json& holder) {
-    const auto seen = number_at(holder, "observedGeneration");
-    return seen != 0 && seen < number_at(object, "metadata.generation");
-  };
-  for (const auto& condition : list_at(object, "status.conditions")) {
-    if (lower(text_at(condition, "type")) == lower(type) && !is_stale(condition) &&
-        !is_stale(at(object, "status"))) {
-      return text_at(condition, "status");
-    }
-  }
-  return "";
-}
 
 Result<> poll(Duration timeout, const Cancellation& cancellation,
               const std::function<Result<>()>& check) {

@@ -16,7 +16,4 @@ namespace syncer::apply {
 [[nodiscard]] Result<> poll(Duration timeout, const Cancellation& cancellation,
                             const std::function<Result<>()>& check);
 
-/// Empty if the object lacks the condition, or reports it for an earlier generation.
-[[nodiscard]] std::string condition_status(const Json& object, const std::string& type);
-
 }  // namespace syncer::apply

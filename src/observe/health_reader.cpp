@@ -1,0 +1,223 @@
+#include "syncer/observe/health_reader.hpp"
+
+#include <algorithm>
+
+#include "syncer/util/encoding.hpp"
+
+namespace syncer::observe {
+namespace {
+
+constexpr const char* kNotesKey = "health.json.gz";
+constexpr std::int64_t kRetryRecordsAfter = 10;
+// Health is worth no long wait, and can do without its notes.
+constexpr std::chrono::seconds kPatienceWithNotes(5);
+
+bool is_installed(const HealthTarget& target) {
+  return target.latest && !target.latest->is_gone();
+}
+
+bool may_hold_secrets(const HealthTarget& target, const state::Owner& us) {
+  return std::ranges::any_of(target.values, &values::Layer::is_sensitive) ||
+         diff::is_sensitive({.revisions = {target.latest.get()}, .trusted = us});
+}
+
+bool read_the_same(const health::Trouble& first, const health::Trouble& second) {
+  return first.object == second.object && first.count == second.count &&
+         first.finding.reason == second.finding.reason &&
+         first.finding.message == second.finding.message;
+}
+
+}  // namespace
+
+HealthTarget HealthTarget::of(std::shared_ptr<const helm::Revision> latest,
+                              const manifest::Release* declared, Duration recorded_timeout) {
+  HealthTarget target{.latest = std::move(latest), .timeout = recorded_timeout};
+  if (declared != nullptr) {
+    target.timeout = declared->options.timeout;
+    if (target.latest &&
+        diff::is_sensitive({.declared = declared, .revisions = {target.latest.get()}})) {
+      target.values = declared->values;
+    }
+  } else if (recorded_timeout == Duration::zero()) {
+    target.timeout = manifest::default_options().timeout;
+  }
+  return target;
+}
+
+diff::Mask HealthTarget::mask(const state::Owner& us, const Json& record,
+                              const helm::Revision* earlier, const Json& earlier_record) const {
+  const bool was_sensitive =
+      earlier != nullptr && diff::is_sensitive({.revisions = {earlier}, .trusted = us});
+  diff::Mask made = was_sensitive || may_hold_secrets(*this, us) ? diff::Mask::strict()
+                                                                 : diff::Mask::for_public_inputs();
+  const plan::Desired declared{.values = values::compose(values).value_or(values::Composed{})};
+  made.learn(latest->key().on(us.cluster), &declared);
+  made.learn_record(record, *latest, &declared);
+  if (earlier != nullptr) {
+    made.learn_record(earlier_record, *earlier, &declared);
+  }
+  return made;
+}
+
+HealthReader::HealthReader(state::StatePlace place)
+    : place_(std::move(place)),
+      object_{.namespace_name = place_.namespace_name,
+              .name = place_.health_name(),
+              .what = "the notes on health",
+              .attempts = 2,
+              .patience = kPatienceWithNotes} {}
+
+Result<> HealthReader::recall(const kube::Client& client) {
+  const Result<Json> config_map = object_.read(client);
+  const Json json = state::unpack_json(config_map.value_or(Json()), kNotesKey);
+  if (!config_map) {
+    stored_hash_ = std::unexpected(config_map.error());
+  } else if (number_at(json, "version") > 1) {
+    stored_hash_ =
+        fail_as(Cause::refused, "a newer syncer wrote " + object_.title(), "upgrade this one");
+  } else {
+    // Damaged notes read as none, and are written anew.
+    notes_ = health::notes_from_json(json);
+    stored_hash_ = sha256_hex(dump(to_json(notes_)));
+    resource_version_ = text_at(*config_map, "metadata.resourceVersion");
+  }
+  return stored_hash_.transform([](const std::string&) {});
+}
+
+Result<> HealthReader::store(const kube::Writer& client) {
+  const std::string stored = TRY(stored_hash_);
+  const std::string text = dump(to_json(notes_));
+  if (sha256_hex(text) == stored) {
+    return {};
+  }
+  const Json config_map = {{"binaryData", {{kNotesKey, to_base64(gzip(text))}}}};
+  TRY(state::retry_conflicts(object_.title(), [&]() -> Result<bool> {
+    // Only the Lease's holder writes them, so any other version is older, or a person's.
+    const auto written = object_.write(client, config_map, resource_version_);
+    const std::string tried = resource_version_;
+    if (written && *written) {
+      resource_version_ = **written;
+      return true;
+    }
+    resource_version_ = text_at(TRY(object_.read(client)), "metadata.resourceVersion");
+    return !written && resource_version_ == tried ? Result<bool>(std::unexpected(written.error()))
+                                                  : false;
+  }));
+  stored_hash_ = sha256_hex(text);
+  return {};
+}
+
+void HealthReader::learn_objects(const kube::Client& client, const HealthTargets& targets,
+                                 std::int64_t now) {
+  std::vector<const helm::Revision*> unread;
+  for (const auto& [key, target] : targets) {
+    if (is_installed(target)) {
+      health::Note& note = notes_[key];
+      note.turn_to(*target.latest);
+      if (!note.objects && target.changing_since == 0) {
+        unread.push_back(target.latest.get());
+      }
+    }
+  }
+  if (now < next_try_of_records_) {
+    return;
+  }
+  std::size_t learnt = 0;
+  // A release whose record is not read stays unknown.
+  std::ignore =
+      helm::read_records(client, unread, [&](const helm::Revision& revision, const Json& record) {
+        const diff::Mask mask = targets.at(revision.key()).mask(place_.owner, record);
+        health::Note& note = notes_.at(revision.key());
+        note.objects.emplace();
+        for (const auto& key : keys_of(helm::objects_of(record).value_or(kube::Objects{}))) {
+          if (health::may_have_status(key)) {
+            note.objects->push_back(key);
+            note.hides_objects = note.hides_objects || mask.key(key) != key;
+          }
+        }
+        ++learnt;
+      });
+  next_try_of_records_ = learnt == unread.size() ? 0 : now + kRetryRecordsAfter;
+}
+
+std::vector<health::Problem> HealthReader::problems_of(const kube::Client& client,
+                                                       const HealthTarget& target,
+                                                       health::Verdict verdict) {
+  const manifest::ReleaseKey key = target.latest->key();
+  if (verdict.troubles.empty()) {
+    shown_.erase(key);
+    return {};
+  }
+  Shown& shown = shown_[key];
+  if (!std::ranges::equal(shown.troubles, verdict.troubles, read_the_same)) {
+    // Without the record, only more is masked.
+    const diff::Mask mask =
+        verdict.state != health::State::unknown && may_hold_secrets(target, place_.owner)
+            ? target.mask(place_.owner, helm::read_record(client, *target.latest).value_or(Json()))
+            : diff::Mask::for_public_inputs();
+    shown.problems = health::describe(verdict.troubles, mask);
+  }
+  shown.troubles = std::move(verdict.troubles);
+  return shown.problems;
+}
+
+health::Healths HealthReader::read(const kube::Client& client, const HealthTargets& targets,
+                                   const manifest::HealthRules& rules, const health::Lookup& lookup,
+                                   std::int64_t now) {
+  learn_objects(client, targets, now);
+  health::Healths healths;
+  for (const auto& [key, target] : targets) {
+    health::Health& health = healths[key.on(place_.owner.cluster)];
+    health.revision = target.latest ? target.latest->number : 0;
+    health::Note* note = is_installed(target) ? &notes_.at(key) : nullptr;
+    const bool is_changing = target.changing_since != 0;
+    if (note != nullptr && note->objects) {
+      health::Verdict verdict =
+          judge({.objects = *note->objects,
+                 .started = std::max(target.latest->created, target.changing_since),
+                 .timeout = target.timeout,
+                 .is_deployed = target.latest->is_deployed() && !is_changing},
+                rules, lookup, now);
+      health.state = verdict.state;
+      health.since = verdict.since;
+      if (!is_changing && verdict.state != health::State::unknown) {
+        note->take(verdict, now);
+        health.since = note->since;
+      }
+      health.problems = problems_of(client, target, std::move(verdict));
+    }
+    if (is_changing && health.state != health::State::unhealthy) {
+      health.state = health::State::progressing;
+      health.since = target.changing_since;
+    }
+  }
+  return healths;
+}
+
+health::Healths HealthReader::take_news(const health::Healths& healths, std::int64_t now) {
+  health::Healths news;
+  for (const auto& [id, health] : healths) {
+    health::Note* note = find_in(notes_, id.key());
+    if (note != nullptr && note->state == health.state &&
+        note->take_news(now) != health::News::none) {
+      news[id] = health;
+    }
+  }
+  return news;
+}
+
+void HealthReader::forget_all_but(const HealthTargets& targets) {
+  const auto is_gone = [&](const auto& entry) {
+    const HealthTarget* target = find_in(targets, entry.first);
+    return target == nullptr || (target->latest && target->latest->is_gone());
+  };
+  std::erase_if(notes_, is_gone);
+  std::erase_if(shown_, is_gone);
+}
+
+bool HealthReader::is_unsettled() const {
+  return !shown_.empty() || next_try_of_records_ != 0 ||
+         std::ranges::any_of(notes_ | std::views::values, &health::Note::is_alarmed);
+}
+
+}  // namespace syncer::observe
