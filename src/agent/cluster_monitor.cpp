@@ -12,8 +12,7 @@ constexpr std::chrono::minutes kJudgeAtLeastEvery(1);
 constexpr std::chrono::seconds kBetweenUsesOfNotes(5);
 
 bool lacks_an_object(const health::Health& health) {
-  return health.state == health::State::unhealthy &&
-         std::ranges::contains(health.problems, "Missing", &health::Problem::reason);
+  return std::ranges::contains(health.problems, "Missing", &health::Problem::reason);
 }
 
 }  // namespace
@@ -100,7 +99,7 @@ void ClusterMonitor::run(const std::stop_token& stop) {
       const std::scoped_lock lock(mutex_);
       return std::exchange(has_changed_, false);
     }();
-    if (is_signalled || has_changed || reader_->is_unsettled() ||
+    if (is_signalled || has_changed || unix_now() >= reader_->next_due() ||
         Clock::now() - judged > kJudgeAtLeastEvery) {
       judge(stop);
       judged = Clock::now();
@@ -117,13 +116,14 @@ void ClusterMonitor::run(const std::stop_token& stop) {
 bool ClusterMonitor::catch_up(const health::Healths& healths, observe::HealthTargets& targets) {
   bool any = false;
   for (const auto& [id, health] : healths) {
-    if (!lacks_an_object(health) || lacks_an_object(value_in(shown_, id))) {
+    if (!lacks_an_object(health) || lacks_an_object(value_in(shown_, id)) ||
+        targets.at(id.key()).changing_since != 0) {
       continue;
     }
     const auto history = helm::history(*client_, id);
     auto& latest = targets.at(id.key()).latest;
     if (!history || (!history->empty() && history->back().uid == latest->uid &&
-                     history->back().is_deployed())) {
+                     history->back().status == latest->status)) {
       continue;
     }
     const auto outdated = std::exchange(

@@ -8,7 +8,13 @@ namespace syncer::apply {
 
 AwaitedRevision::AwaitedRevision(const JobContext& context, int number, diff::Rendering rendering,
                                  std::int64_t started)
-    : context_(context), number_(number), rendering_(std::move(rendering)), started_(started) {
+    : context_(context),
+      number_(number),
+      rendering_(std::move(rendering)),
+      mask_(context.mask),
+      started_(started) {
+  mask_.learn_secrets(rendering_.objects);
+  mask_.learn_secrets(rendering_.hooks);
   const std::string fingerprint =
       context.step.desired == nullptr ? "" : context.step.desired->fingerprint;
   for (const auto& earlier : context.history() | std::views::reverse) {
@@ -45,7 +51,7 @@ health::Verdict AwaitedRevision::judge_objects(const health::Lookup& lookup) con
 }
 
 std::string AwaitedRevision::describe(const std::vector<health::Trouble>& troubles) const {
-  return health::Health{.problems = health::describe(troubles, context_.mask)}.summary();
+  return health::Health{.problems = health::describe(troubles, mask_)}.summary();
 }
 
 std::string AwaitedRevision::likely_cause(const health::Trouble& trouble) const {
@@ -73,9 +79,9 @@ Error AwaitedRevision::explain(Error error, const std::vector<health::Trouble>& 
   return error;
 }
 
-bool DoomTimer::has_run_out(bool is_doomed, Clock::time_point now) {
-  since_ = is_doomed ? since_.value_or(now) : std::optional<Clock::time_point>();
-  return since_ && limit_ > Duration::zero() && now - *since_ >= limit_;
+bool DoomTimer::has_run_out(health::Doom doom, Clock::time_point now) {
+  since_ = doom != health::Doom::none ? since_.value_or(now) : std::optional<Clock::time_point>();
+  return doom == health::Doom::certain && limit_ > Duration::zero() && now - *since_ >= limit_;
 }
 
 Error DoomTimer::error() const {

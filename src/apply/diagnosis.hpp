@@ -30,6 +30,8 @@ class AwaitedRevision {
   const JobContext& context_;
   int number_;
   diff::Rendering rendering_;
+  /// It also knows the revision's Secrets.
+  diff::Mask mask_;
   std::int64_t started_;
   std::optional<std::int64_t> first_tried_;
 };
@@ -40,8 +42,8 @@ class DoomTimer {
   /// With a `limit` of zero it never runs out.
   explicit DoomTimer(Duration limit) : limit_(limit) {}
 
-  /// True once every look for that long has found the change doomed.
-  [[nodiscard]] bool has_run_out(bool is_doomed, Clock::time_point now);
+  /// True if every look for that long has found the change doomed, and this one for certain.
+  [[nodiscard]] bool has_run_out(health::Doom doom, Clock::time_point now);
   [[nodiscard]] Error error() const;
 
  private:

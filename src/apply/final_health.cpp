@@ -29,7 +29,9 @@ void read_cluster(const StateAccess& access, const std::shared_ptr<WriteFence>& 
   }
   // News that is not remembered would be told again by every run.
   if (const Result<> stored = reader.store({access.client, fence}); !stored) {
-    (cluster.news.empty() ? log::debug : log::warn)(to_string(stored.error(), "warning"), {});
+    if (!cluster.news.empty()) {
+      log::warn(to_string(stored.error(), "warning"));
+    }
     cluster.news.clear();
   }
 }

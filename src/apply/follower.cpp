@@ -73,9 +73,6 @@ std::optional<helm::Revision> Follower::revision_at_work(const kube::Client& cli
 
 void Follower::learn(const kube::Client& client, const helm::Revision& revision) {
   if (auto rendering = helm::read_record(client, revision).and_then(diff::from_record)) {
-    if (work_ == Work::hooks || !context_.step.release->options.waits()) {
-      rendering->objects.clear();
-    }
     revision_.emplace(context_, number_, std::move(*rendering),
                       work_ == Work::deploy ? revision.created : started_);
   }
@@ -96,7 +93,7 @@ void Follower::follow(const std::stop_token& stop) {
 }
 
 void Follower::announce_obstacle(const kube::Client& client) {
-  if (obstacle_ && Clock::now() >= next_obstacle_) {
+  if (Clock::now() >= next_obstacle_) {
     if (const std::string obstacle = obstacle_(client); !obstacle.empty()) {
       context_.announce(activity_ + ": " + obstacle);
     }
@@ -108,14 +105,14 @@ bool Follower::look(const kube::Client& client, const health::Lookup& lookup) {
   // While a hook runs, the other objects are either still the old ones or already ready.
   health::Verdict verdict = revision_->judge_hooks(lookup);
   const bool is_at_hook = !verdict.troubles.empty();
-  if (!is_at_hook) {
+  if (!is_at_hook && awaits_objects()) {
     verdict = revision_->judge_objects(lookup);
   }
-  const bool gives_up = doom_.has_run_out(verdict.is_doomed, Clock::now());
+  const bool gives_up = doom_.has_run_out(verdict.doom, Clock::now());
   const std::string activity = verdict.troubles.empty()
                                    ? activity_
                                    : activity_ + ": " + revision_->describe(verdict.troubles);
-  if (verdict.troubles.empty()) {
+  if (verdict.troubles.empty() && obstacle_) {
     announce_obstacle(client);
     return true;
   }
@@ -127,6 +124,7 @@ bool Follower::look(const kube::Client& client, const health::Lookup& lookup) {
     return false;
   }
   is_at_hook_ = is_at_hook;
+  // A failed hook may be gone before helm says so, and its troubles must stay.
   (is_at_hook ? hook_troubles_ : object_troubles_) = std::move(verdict.troubles);
   context_.announce(activity);
   if (gives_up) {
@@ -135,33 +133,43 @@ bool Follower::look(const kube::Client& client, const health::Lookup& lookup) {
   return true;
 }
 
+bool Follower::awaits_objects() const {
+  return work_ == Work::deploy && context_.step.release->options.waits();
+}
+
 std::vector<health::Trouble> Follower::troubles_after(const helm::Run& run) {
   const kube::Client& client = context_.tools.client;
   const auto& history = context_.history();
-  const auto made = std::ranges::find(history, number_, &helm::Revision::number);
-  if (!revision_ && made != history.end()) {
+  const auto found = std::ranges::find(history, number_, &helm::Revision::number);
+  const helm::Revision* made = found == history.end() ? nullptr : &*found;
+  if (!revision_ && made != nullptr) {
     learn(client, *made);
   }
   if (!revision_) {
     return {};
   }
   observe::LiveView view(client, observe::LiveView::Mode::read_once);
-  if (work_ == Work::deploy && !run.blames_hook()) {
-    const bool was_undone = history.empty() || history.back().number != number_;
-    auto troubles =
-        was_undone ? object_troubles_ : revision_->judge_objects(view.lookup()).troubles;
-    return troubles.empty() ? object_troubles_ : troubles;
+  if (run.blames_hook() || !awaits_objects()) {
+    auto troubles = revision_->judge_hooks(view.lookup()).troubles;
+    return troubles.empty() ? troubles_of_removed_hook(run, made) : troubles;
   }
-  if (auto troubles = revision_->judge_hooks(view.lookup()).troubles; !troubles.empty()) {
-    return troubles;
+  const bool was_undone = made == nullptr || made != &history.back();
+  auto troubles = was_undone ? object_troubles_ : revision_->judge_objects(view.lookup()).troubles;
+  return troubles.empty() ? object_troubles_ : troubles;
+}
+
+std::vector<health::Trouble> Follower::troubles_of_removed_hook(const helm::Run& run,
+                                                                const helm::Revision* made) const {
+  // A hook that could not be made never ran, and helm says why itself.
+  if (!run.blames_wait()) {
+    return {};
   }
-  // A hook that could not be made is none that failed, and helm says why itself.
-  if (made == history.end() || !run.blames_wait() ||
-      (!hook_troubles_.empty() &&
-       (!hook_troubles_.front().finding.is_vague || run.cause() == Cause::timed_out))) {
+  const bool knows_why = !hook_troubles_.empty() && (!hook_troubles_.front().finding.is_vague ||
+                                                     run.cause() == Cause::timed_out);
+  if (knows_why || made == nullptr) {
     return hook_troubles_;
   }
-  return failed_hooks_in(helm::read_record(client, *made).value_or(Json()));
+  return failed_hooks_in(helm::read_record(context_.tools.client, *made).value_or(Json()));
 }
 
 }  // namespace syncer::apply

@@ -26,6 +26,8 @@ class Follower {
   /// `failFast` has killed helm, which has therefore undone nothing.
   [[nodiscard]] bool has_given_up() const { return cancellation_.is_given_up(); }
 
+  [[nodiscard]] bool was_at_hook() const { return is_at_hook_; }
+
  private:
   void follow(const std::stop_token& stop);
   void announce_obstacle(const kube::Client& client);
@@ -35,6 +37,9 @@ class Follower {
   [[nodiscard]] std::optional<helm::Revision> revision_at_work(const kube::Client& client) const;
   void learn(const kube::Client& client, const helm::Revision& revision);
   [[nodiscard]] std::vector<health::Trouble> troubles_after(const helm::Run& run);
+  [[nodiscard]] std::vector<health::Trouble> troubles_of_removed_hook(
+      const helm::Run& run, const helm::Revision* made) const;
+  [[nodiscard]] bool awaits_objects() const;
 
   JobContext& context_;
   const Work work_;

@@ -206,7 +206,7 @@ Result<> DeployJob::run_helm(const session::Renderer& chart, helm::Change change
         return context_.tools.helm.apply(chart.input(), change, target);
       }));
   if (!result && follower.has_given_up() && change.undoes_failure) {
-    if (const Result<> undone = undo(baseline, labels.revision); !undone) {
+    if (const Result<> undone = undo(baseline, labels.revision, follower.was_at_hook()); !undone) {
       result.error().message += ", and it could not be undone: " + undone.error().message;
     }
   }
@@ -217,7 +217,7 @@ Result<> DeployJob::run_helm(const session::Renderer& chart, helm::Change change
 }
 
 // As helm would have, had it not been killed.
-Result<> DeployJob::undo(const Json& baseline, int revision) {
+Result<> DeployJob::undo(const Json& baseline, int revision, bool was_at_hook) {
   const auto& history = context_.history();
   if (context_.is_history_stale() || context_.outcome.revision != revision ||
       context_.outcome.status != "failed") {
@@ -225,7 +225,15 @@ Result<> DeployJob::undo(const Json& baseline, int revision) {
   }
   const manifest::Release& release = *context_.step.release;
   const helm::Helm& helm = context_.tools.helm;
+  // Left alone, the hook would run as soon as its image or Secret appears.
+  TRY(clear_hooks(context_.tools.client, release.id, {&history.back()}, context_.mask,
+                  was_at_hook ? StaleHooks::also_unfinished : StaleHooks::in_the_way));
   if (!baseline.is_null()) {
+    const auto target =
+        std::ranges::find(history, number_at(baseline, "version"), &helm::Revision::number);
+    if (target == history.end() || !target->was_deployed()) {
+      return fail("no revision that worked is left");
+    }
     context_.announce("rolling back");
     return context_.take_result(
         helm.rollback(release.id, baseline, release.options, context_.target()));

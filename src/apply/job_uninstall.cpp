@@ -98,10 +98,9 @@ Result<> UninstallJob::run_helm(const Strings& paths) {
                        .run([&](const helm::Target& target) {
                          return context_.tools.helm.uninstall(step.id, options, target);
                        });
-    if (const std::string going =
-            run || run.error().cause != Cause::timed_out ? "" : obstacle(context_.tools.client);
-        !going.empty()) {
-      run.error().message = going + "; " + run.error().message;
+    if (!run && run.error().cause == Cause::timed_out) {
+      const std::string going = obstacle(context_.tools.client);
+      run.error().message = (going.empty() ? "" : going + "; ") + run.error().message;
     }
     return run;
   };

@@ -12,8 +12,8 @@ constexpr Duration kRestartPoll(1000);
 // A container with no probe is ready for a moment before it crashes.
 constexpr Duration kSteadyAfterRestart(3000);
 
-// Read anew, since a watch may not have seen the restart yet. It needs only `get` on the workloads.
-Result<health::Verdict> judge_restart(const kube::Client& client,
+// The workloads are read anew, since a watch may not have seen the restart yet.
+Result<health::Verdict> judge_restart(const kube::Client& client, observe::LiveView& view,
                                       const std::vector<kube::ObjectKey>& workloads,
                                       std::int64_t started) {
   std::map<health::Kind, std::shared_ptr<health::Shelf>> shelves;
@@ -24,7 +24,6 @@ Result<health::Verdict> judge_restart(const kube::Client& client,
     shelf->objects[health::Shelf::key_of(kind, live)] =
         std::make_shared<health::Digest>(*health::digest_of(kind, live));
   }
-  observe::LiveView view(client, observe::LiveView::Mode::read_once);
   const health::Lookup lookup = [&](const health::Kind& kind, const std::string& namespace_name) {
     const std::shared_ptr<const health::Shelf> read = value_in(shelves, kind);
     return read ? read : view.lookup()(kind, namespace_name);
@@ -109,11 +108,11 @@ Result<> VerifyJob::await_restart(diff::Rendering stored,
                                  started);
   const auto deadline = Clock::now() + options.timeout;
   DoomTimer doom(options.fail_fast);
+  const auto view = context_.tools.views.of(context_.step.id.cluster, context_.tools.client);
   for (auto last_unready = Clock::now(); context_.cancellation.sleep(kRestartPoll);) {
     const health::Verdict verdict = TRY(
-        judge_restart(context_.tools.client, workloads, started).transform_error([&](Error error) {
-          return context_.mask.error(std::move(error));
-        }));
+        judge_restart(context_.tools.client, *view, workloads, started)
+            .transform_error([&](Error error) { return context_.mask.error(std::move(error)); }));
     const auto now = Clock::now();
     if (verdict.troubles.empty()) {
       if (now - last_unready >= kSteadyAfterRestart || now >= deadline) {
@@ -122,8 +121,7 @@ Result<> VerifyJob::await_restart(diff::Rendering stored,
       continue;
     }
     last_unready = now;
-    if (const bool gives_up = doom.has_run_out(verdict.is_doomed, now);
-        gives_up || now >= deadline) {
+    if (const bool gives_up = doom.has_run_out(verdict.doom, now); gives_up || now >= deadline) {
       const Error late{.message = "it is not ready after its restart, after " +
                                   format_duration(options.timeout)};
       return std::unexpected(revision.explain(gives_up ? doom.error() : late, verdict.troubles));

@@ -64,7 +64,7 @@ class DeployJob : public Job {
   [[nodiscard]] bool may_undo(const session::Renderer& chart, const helm::Change& change,
                               const Json& baseline, const DryRun& dry_run) const;
   /// Does what `atomic` asks for, after `failFast` has given `revision` up.
-  [[nodiscard]] Result<> undo(const Json& baseline, int revision);
+  [[nodiscard]] Result<> undo(const Json& baseline, int revision, bool was_at_hook);
   /// Goes by what helm has stored, and not by its `result` alone.
   [[nodiscard]] Result<> judge_run(const helm::Change& change, int revision, const DryRun& dry_run,
                                    Result<> result);

@@ -12,11 +12,14 @@ namespace syncer::apply {
                                        const helm::Recovery& recovery, const kube::Objects& next,
                                        const diff::Mask& mask);
 
+enum class StaleHooks : std::uint8_t { in_the_way, also_unfinished };
+
 /// Deletes the hook objects that these revisions made and helm will not replace, since each would
 /// make the next run of its hook fail. What holds data stays.
 [[nodiscard]] Result<> clear_hooks(const kube::Writer& client, const manifest::ReleaseId& id,
                                    const std::vector<const helm::Revision*>& revisions,
-                                   const diff::Mask& mask);
+                                   const diff::Mask& mask,
+                                   StaleHooks which = StaleHooks::in_the_way);
 
 /// Helm passes over a dropped object that it fails to read or delete, and still reports success.
 /// If `revision` is the latest and deployed, this deletes what only the record `before` has, unless

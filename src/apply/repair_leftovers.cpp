@@ -137,7 +137,8 @@ struct Sweep {
 }  // namespace
 
 Result<> clear_hooks(const kube::Writer& client, const manifest::ReleaseId& id,
-                     const std::vector<const helm::Revision*>& revisions, const diff::Mask& mask) {
+                     const std::vector<const helm::Revision*>& revisions, const diff::Mask& mask,
+                     StaleHooks which) {
   const auto sweep_all = [&]() -> Result<> {
     Sweep sweep{client, id, mask};
     for (const auto* revision : revisions) {
@@ -147,7 +148,8 @@ Result<> clear_hooks(const kube::Writer& client, const manifest::ReleaseId& id,
         for (const auto& [key, hook] :
              kube::parse_objects(text_at(stored, "manifest"), id.namespace_name)
                  .value_or(kube::Objects{})) {
-          if (!phase.empty() && !kube::has_hook_policy(hook, "before-hook-creation")) {
+          if (!phase.empty() && (!kube::has_hook_policy(hook, "before-hook-creation") ||
+                                 (which == StaleHooks::also_unfinished && phase != "Succeeded"))) {
             TRY(sweep.remove_hook(key, hook, revision->created, phase != "Succeeded"));
           }
         }

@@ -4,6 +4,7 @@ namespace syncer::health {
 namespace {
 
 constexpr std::size_t kMostProblems = 10;
+constexpr std::size_t kLongestMessage = 220;
 
 // Kubernetes makes up the end of a pod's name, so only its start can come from a secret.
 std::string shown_name(const Trouble& trouble, const diff::Mask& mask) {
@@ -25,12 +26,15 @@ std::vector<Problem> describe(const std::vector<Trouble>& troubles, const diff::
                      ? " (a hook)"
                      : ", in the hook " + trouble.part.kind + " " + trouble.part.name;
     }
-    problems.push_back({.kind = trouble.object.kind,
-                        .namespace_name = mask.name(trouble.object.namespace_name),
-                        .name = shown_name(trouble, mask),
-                        .reason = mask.harmless(trouble.finding.reason),
-                        .message = mask.text(mask.harmless(message)),
-                        .count = trouble.count});
+    problems.push_back(
+        {.kind = trouble.object.kind,
+         .namespace_name = mask.name(trouble.object.namespace_name),
+         .name = shown_name(trouble, mask),
+         .reason = trouble.finding.quotes ? mask.harmless(trouble.finding.reason)
+                                          : trouble.finding.reason,
+         .message = mask.text(trouble.finding.quotes ? mask.harmless(message) : message)
+                        .shortened(kLongestMessage),
+         .count = trouble.count});
   }
   return problems;
 }

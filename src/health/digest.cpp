@@ -9,7 +9,7 @@
 namespace syncer::health {
 namespace {
 
-constexpr std::size_t kLongestGist = 180;
+constexpr std::size_t kLongestGist = 2000;
 constexpr std::size_t kLongestReason = 60;
 
 void read_claim(const Json& claim, Digest& digest) {
@@ -42,6 +42,7 @@ Finding condition_finding(const Json& condition, bool is_broken) {
           .message = gist_of(type + " is " + text_at(condition, "status")) +
                      (said.empty() ? "" : ": " + said),
           .is_broken = is_broken,
+          .quotes = true,
           .since = time_at(condition, "lastTransitionTime")};
 }
 

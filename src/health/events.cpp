@@ -44,7 +44,8 @@ std::optional<Finding> event_finding(const Json& event) {
   const std::string said = text_at(event, "message");
   const std::string container = between(text_at(event, "involvedObject.fieldPath"), "{", "}");
   const auto quoting = [&](Topic topic, const std::string& lead, const std::string& text) {
-    return Finding{.topic = topic, .reason = reason, .message = lead + ": " + gist_of(text)};
+    return Finding{
+        .topic = topic, .reason = reason, .message = lead + ": " + gist_of(text), .quotes = true};
   };
   if (reason == "Unhealthy") {
     return probe_finding(container, said);

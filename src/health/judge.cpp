@@ -5,8 +5,9 @@
 namespace syncer::health {
 namespace {
 
-// An event and the state that it explains are stamped by different programs.
-constexpr std::int64_t kEventSlack = 5;
+// A probe fails before its pod stops being ready, and a container takes a while to be killed.
+constexpr std::int64_t kProbeLead = 5;
+constexpr std::int64_t kKillLead = 60;
 
 bool is_restart(const Finding& finding) {
   return finding.topic == Topic::crash || finding.topic == Topic::memory;
@@ -24,6 +25,16 @@ bool explains(const Finding& event, const Finding& vague) {
     return event.topic == Topic::probe && event.reason != "ReadinessProbeFailed";
   }
   return vague.topic == event.topic || (vague.topic == Topic::other && event.container.empty());
+}
+
+// What is older is about an earlier trouble.
+std::int64_t oldest_event_for(const kube::ObjectKey& key, const Finding& vague,
+                              std::int64_t revision_started) {
+  if (vague.topic == Topic::probe || vague.topic == Topic::crash) {
+    return vague.since - (vague.topic == Topic::probe ? kProbeLead : kKillLead);
+  }
+  // A pod or a claim may fail only once, and a workload outlasts its revisions.
+  return key.group.empty() ? 0 : revision_started;
 }
 
 class Judgement {
@@ -59,6 +70,8 @@ class Judgement {
       if (trouble.finding.is_broken || now_ > since + timeout) {
         unhealthy =
             std::min(unhealthy.value_or(now_), trouble.finding.is_broken ? since : since + timeout);
+      } else {
+        verdict_.lasts_until = std::min(verdict_.lasts_until, since + timeout + 1);
       }
     }
     if (unhealthy) {
@@ -86,6 +99,13 @@ class Judgement {
     return pod.created >= subject_.first_tried.value_or(subject_.started);
   }
 
+  // Of a workload's new pods, some are doomed, and of those some are not running.
+  void note_doom(std::int64_t pods, std::int64_t doomed, std::int64_t down) {
+    if (pods > 0 && doomed >= pods) {
+      verdict_.doom = std::max(verdict_.doom, down >= pods ? Doom::certain : Doom::on_probation);
+    }
+  }
+
   void note_unreadable(const kube::ObjectKey& key, const Error& error) {
     const bool is_refused = error.cause == Cause::refused;
     unreadable_ = {.object = {.kind = key.kind},
@@ -106,7 +126,7 @@ class Judgement {
     }
   }
 
-  [[nodiscard]] std::optional<Finding> present_finding(const Digest& live) const {
+  [[nodiscard]] std::optional<Finding> present_finding(const Digest& live) {
     const auto found = std::ranges::find_if(live.findings, [&](const Finding& finding) {
       return (finding.until == 0 || now_ < finding.until) &&
              (subject_.is_awaited || !finding.only_delays_helm);
@@ -115,6 +135,9 @@ class Judgement {
       return std::nullopt;
     }
     Finding finding = *found;
+    if (finding.until != 0) {
+      verdict_.lasts_until = std::min(verdict_.lasts_until, finding.until);
+    }
     finding.since = finding.since == 0 ? live.changed : finding.since;
     return finding;
   }
@@ -125,10 +148,7 @@ class Judgement {
       return finding;
     }
     const auto events = lookup_({.kind = "Event"}, key.namespace_name);
-    // A probe fails before its pod stops being ready, and a claim fails only once.
-    const std::int64_t oldest = key.kind == "Pod" && finding.topic == Topic::probe
-                                    ? finding.since - kEventSlack
-                                    : (key.group.empty() ? 0 : subject_.started);
+    const std::int64_t oldest = oldest_event_for(key, finding, subject_.started);
     const Digest* newest = nullptr;
     for (const auto& [name, event] : events->starting_with(key.namespace_name, key.name + "/")) {
       if (event->owner_uid == live.uid && event->changed >= oldest &&
@@ -146,6 +166,7 @@ class Judgement {
     told.is_broken = told.is_broken || finding.is_broken;
     told.is_doomed = told.is_doomed || finding.is_doomed;
     told.since = finding.since;
+    told.until = finding.until;
     return told;
   }
 
@@ -186,7 +207,9 @@ class Judgement {
     const auto finding = present_finding(live);
     if (finding && !add_claims_of(live, key, finding->since)) {
       const Finding told = with_events(key, live, *finding);
-      verdict_.is_doomed = verdict_.is_doomed || (told.is_doomed && is_new(live));
+      if (told.is_doomed && is_new(live)) {
+        note_doom(1, 1, told.until == 0 ? 1 : 0);
+      }
       add(key, key, told);
     }
   }
@@ -223,6 +246,7 @@ class Judgement {
     }
     bool is_explained = false;
     std::int64_t doomed = 0;
+    std::int64_t down = 0;
     for (const auto& [name, pod, has_present_template] : troubled_pods(key, live)) {
       auto finding = present_finding(*pod);
       // If the workload is ready, any other finding is about to be outdated.
@@ -234,13 +258,16 @@ class Judgement {
       // A Job tries again, and says itself when it has failed.
       told.is_doomed = told.is_doomed && !(is_job && is_restart(told));
       told.is_broken = told.is_broken || (own && own->is_broken);
-      doomed += told.is_doomed && has_present_template && is_new(*pod) ? 1 : 0;
+      if (told.is_doomed && has_present_template && is_new(*pod)) {
+        ++doomed;
+        down += told.until == 0 ? 1 : 0;
+      }
       if (!add_claims_of(*pod, key, told.since)) {
         add(pod_key, key, std::move(told));
       }
       is_explained = true;
     }
-    verdict_.is_doomed = verdict_.is_doomed || (live.new_pods > 0 && doomed >= live.new_pods);
+    note_doom(live.new_pods, doomed, down);
     if (own && (!is_explained || own->topic == Topic::refusal)) {
       add(key, key, with_events(key, live, *own));
     }

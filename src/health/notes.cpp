@@ -20,8 +20,10 @@ void Note::turn_to(const helm::Revision& latest) {
 
 void Note::take(const Verdict& verdict, std::int64_t now) {
   if (verdict.state != State::unknown && verdict.state != state) {
-    // The objects can date a state to before the one that it follows.
-    since = state != State::unknown && verdict.since <= since ? now : verdict.since;
+    // The objects can date a state to before the end of the one that it follows.
+    const bool is_dated =
+        state == State::unknown || (state != State::unhealthy && verdict.since > since);
+    since = is_dated ? verdict.since : now;
     state = verdict.state;
     has_worked = has_worked || state == State::healthy;
   }

@@ -82,7 +82,8 @@ std::optional<Finding> start_finding(const Json& status) {
                  .container = name,
                  .message = "container " + name +
                             (is_misconfigured ? ": " + gist_of(said) : " cannot be created"),
-                 .is_doomed = is_misconfigured && !said.contains("cache")};
+                 .is_doomed = is_misconfigured && !said.contains("cache"),
+                 .quotes = is_misconfigured};
 }
 
 void read_containers(const Json& pod, std::vector<Finding>& findings) {
@@ -112,7 +113,8 @@ Finding scheduling_finding(const Json& pod, const Json& condition, Digest& diges
   said.resize(std::min(said.size(), said.find(". ")));
   return {.topic = Topic::scheduling,
           .reason = "Unschedulable",
-          .message = "it cannot be scheduled: " + gist_of(std::string(trim_end(said, ".")))};
+          .message = "it cannot be scheduled: " + gist_of(std::string(trim_end(said, "."))),
+          .quotes = true};
 }
 
 Finding unready_finding(const Json& pod) {

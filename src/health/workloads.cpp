@@ -54,11 +54,11 @@ Finding refusal_finding(const std::string& error) {
   // What comes before this names one pod, and another at each try.
   constexpr std::string_view kLead = " is forbidden: ";
   const auto lead = error.find(kLead);
-  return {
-      .topic = Topic::refusal,
-      .reason = "FailedCreate",
-      .message = "its pods are refused: " +
-                 gist_of(lead == std::string::npos ? error : error.substr(lead + kLead.size()))};
+  return {.topic = Topic::refusal,
+          .reason = "FailedCreate",
+          .message = "its pods are refused: " +
+                     gist_of(lead == std::string::npos ? error : error.substr(lead + kLead.size())),
+          .quotes = true};
 }
 
 void read_deployment(const Json& deployment, Digest& digest) {

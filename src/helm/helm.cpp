@@ -169,7 +169,7 @@ bool Run::blames_hook() const {
 
 bool Run::blames_wait() const {
   return says_any(*this, {"timed out", "deadline exceeded", "exceed context deadline", "not ready",
-                          "backofflimitexceeded"});
+                          "backofflimitexceeded", "deadlineexceeded"});
 }
 
 // Asked once for each binary, and not on each of an agent's syncs.

@@ -177,7 +177,7 @@ Result<> read_records(const kube::Client& client, const std::vector<const Revisi
           {.path = kube::core_path(namespace_name, "secrets"),
            .label_selector = "owner=helm,status!=superseded,name in (" + join(names, ",") + ")"}));
       if (!reply.ok()) {
-        return reply.refusal();
+        break;
       }
       for (const Revision* revision : some) {
         const auto& secrets = list_at(reply.body);

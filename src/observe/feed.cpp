@@ -60,33 +60,46 @@ void Feed::follow(const std::stop_token& stop) {
   }
 }
 
-Duration Feed::list_and_watch(const std::stop_token& stop) {
-  Result<std::string> version = list(source_.client().until(stop));
-  if (!version) {
-    const bool is_refused = version.error().cause == Cause::refused;
-    if (is_refused || !last_contact_ || Clock::now() - *last_contact_ > kOutageBorne) {
-      replace({.error = version.error()});
-    }
-    return is_refused ? kAskAgainAfter
-                      : kShortestRound * (1 << std::min(failures_++, kMostBackoffs));
-  }
-  failures_ = 0;
-  while (version && !version->empty()) {
-    const auto began = Clock::now();
-    version =
-        kube::watch(source_.client().until(stop), listing_, *version,
-                    [this](const Json& object, bool is_gone) { take_change(object, is_gone); });
-    last_contact_ = Clock::now();
-    if (version && *last_contact_ - began < kShortestRound) {
-      pause_for(kShortestRound, stop);
-    }
-  }
-  return version || version.error().cause == Cause::refused ? kPollEvery : kShortestRound;
+Duration Feed::back_off() {
+  return kShortestRound * (1 << std::min(failures_++, kMostBackoffs));
 }
 
-Result<std::string> Feed::list(const kube::Client& client) {
+Duration Feed::list_and_watch(const std::stop_token& stop) {
+  const Result<std::optional<std::string>> listed = list(source_.client().until(stop));
+  if (!listed) {
+    const bool is_refused = listed.error().cause == Cause::refused;
+    if (is_refused || !last_contact_ || Clock::now() - *last_contact_ > kOutageBorne) {
+      replace({.error = listed.error()});
+    }
+    return is_refused ? kAskAgainAfter : back_off();
+  }
+  last_contact_ = Clock::now();
+  if (!*listed) {
+    return kAskAgainAfter;
+  }
+  return watch_from(**listed, stop).cause == Cause::refused ? kPollEvery : back_off();
+}
+
+Error Feed::watch_from(std::string version, const std::stop_token& stop) {
+  for (;;) {
+    const auto began = Clock::now();
+    const auto next =
+        kube::watch(source_.client().until(stop), listing_, version,
+                    [this](const Json& object, bool is_gone) { take_change(object, is_gone); });
+    last_contact_ = Clock::now();
+    const bool has_lasted = *last_contact_ - began >= kShortestRound;
+    failures_ = has_lasted ? 0 : failures_;
+    if (!next) {
+      return next.error();
+    }
+    version = *next;
+    pause_for(has_lasted ? Duration::zero() : Duration(kShortestRound), stop);
+  }
+}
+
+Result<std::optional<std::string>> Feed::list(const kube::Client& client) {
   health::Shelf shelf;
-  std::string version;
+  std::optional<std::string> version;
   if (const auto resource = TRY(source_.resource(client))) {
     kube::Listing listing = listing_ = listing_of(*resource, namespace_name_);
     listing.reduce = [&](const Json& object) {
@@ -111,7 +124,13 @@ void Feed::take_change(const Json& object, bool is_gone) {
   const auto key = health::Shelf::key_of(kind_, object);
   const std::scoped_lock lock(mutex_);
   const auto known = value_in(shelf_->objects, key);
-  if (digest ? known && *known == *digest : !known) {
+  // A pod that is adopted or let go has another key than before.
+  const bool has_moved =
+      !known && kind_.kind == "Pod" &&
+      std::erase_if(shelf_->objects, [uid = text_at(object, "metadata.uid")](const auto& entry) {
+        return entry.second->uid == uid;
+      }) > 0;
+  if (!has_moved && (digest ? known && *known == *digest : !known)) {
     return;
   }
   if (digest) {

@@ -31,8 +31,11 @@ class Feed {
   void follow(const std::stop_token& stop);
   /// Lists, and then watches until that fails. Returns how long to pause before the next round.
   [[nodiscard]] Duration list_and_watch(const std::stop_token& stop);
-  /// Returns the version to watch from; empty if the kind is not served.
-  [[nodiscard]] Result<std::string> list(const kube::Client& client);
+  /// Returns why the watch has ended.
+  [[nodiscard]] Error watch_from(std::string version, const std::stop_token& stop);
+  [[nodiscard]] Duration back_off();
+  /// Returns the version to watch from; nothing if the kind is not served.
+  [[nodiscard]] Result<std::optional<std::string>> list(const kube::Client& client);
   void take_change(const Json& object, bool is_gone);
   void replace(health::Shelf shelf);
 

@@ -9,7 +9,8 @@
 namespace syncer::observe {
 namespace {
 
-constexpr const char* kLastLines = "tailLines=10&limitBytes=8192";
+constexpr const char* kLastLines = "tailLines=10&limitBytes=1000000";
+constexpr std::size_t kLongestLog = 8192;
 
 bool has_run(const health::Trouble& trouble) {
   using enum health::Topic;
@@ -48,7 +49,7 @@ Result<ContainerLog> log_of(const kube::Client& client, const health::Trouble& t
   }
   return ContainerLog{.pod = health::describe({trouble}, mask).front().name,
                       .container = mask.name(trouble.finding.container),
-                      .text = mask.text(mask.harmless(*text))};
+                      .text = mask.text(mask.harmless(*text)).shortened(kLongestLog)};
 }
 
 std::vector<health::Trouble> hook_troubles(const helm::Revision& revision,
@@ -97,12 +98,19 @@ Result<HealthDetails> read_health_details(const kube::Client& client,
   if (!question.show_secrets) {
     mask = target.mask(question.place.owner, record, earlier.empty() ? nullptr : &earlier.front(),
                        before);
+  }
+  // Trouble that began long after the revision is not its doing.
+  const std::int64_t settled =
+      history.back().created + std::chrono::ceil<std::chrono::seconds>(target.timeout).count();
+  if (!history.back().is_deployed() || troubles.front().finding.since <= settled) {
+    details.likely_cause = likely_cause(
+        troubles.front(), diff::from_record(before).value_or(diff::Rendering{}), stored, mask);
+  }
+  if (!question.show_secrets) {
     mask.learn_secrets(stored.objects);
     mask.learn_secrets(stored.hooks);
   }
   details.health.problems = health::describe(troubles, mask);
-  details.likely_cause = likely_cause(
-      troubles.front(), diff::from_record(before).value_or(diff::Rendering{}), stored, mask);
   if (const auto failing = std::ranges::find_if(troubles, has_run); failing != troubles.end()) {
     details.log = log_of(client, *failing, mask);
   }

@@ -21,6 +21,21 @@ bool may_hold_secrets(const HealthTarget& target, const state::Owner& us) {
          diff::is_sensitive({.revisions = {target.latest.get()}, .trusted = us});
 }
 
+diff::Mask mask_for_problems(const kube::Client& client, const HealthTarget& target,
+                             const state::Owner& us) {
+  const auto record = helm::read_record(client, *target.latest);
+  const auto stored = record.and_then(diff::from_record);
+  if (!stored) {
+    diff::Mask strict = diff::Mask::strict();
+    strict.learn(target.latest->key().on(us.cluster), nullptr);
+    return strict;
+  }
+  diff::Mask mask = target.mask(us, *record);
+  mask.learn_secrets(stored->objects);
+  mask.learn_secrets(stored->hooks);
+  return mask;
+}
+
 bool read_the_same(const health::Trouble& first, const health::Trouble& second) {
   return first.object == second.object && first.count == second.count &&
          first.finding.reason == second.finding.reason &&
@@ -91,17 +106,18 @@ Result<> HealthReader::store(const kube::Writer& client) {
     return {};
   }
   const Json config_map = {{"binaryData", {{kNotesKey, to_base64(gzip(text))}}}};
+  // Only the Lease's holder writes them, so any other version is an older one, or a person's.
   TRY(state::retry_conflicts(object_.title(), [&]() -> Result<bool> {
-    // Only the Lease's holder writes them, so any other version is older, or a person's.
     const auto written = object_.write(client, config_map, resource_version_);
-    const std::string tried = resource_version_;
     if (written && *written) {
       resource_version_ = **written;
       return true;
     }
-    resource_version_ = text_at(TRY(object_.read(client)), "metadata.resourceVersion");
-    return !written && resource_version_ == tried ? Result<bool>(std::unexpected(written.error()))
-                                                  : false;
+    const std::string present = text_at(TRY(object_.read(client)), "metadata.resourceVersion");
+    if (std::exchange(resource_version_, present) == present) {
+      TRY(written);
+    }
+    return false;
   }));
   stored_hash_ = sha256_hex(text);
   return {};
@@ -114,15 +130,16 @@ void HealthReader::learn_objects(const kube::Client& client, const HealthTargets
     if (is_installed(target)) {
       health::Note& note = notes_[key];
       note.turn_to(*target.latest);
-      if (!note.objects && target.changing_since == 0) {
+      if (note.objects || target.changing_since != 0) {
+        continue;
+      }
+      std::int64_t& next_try = next_tries_[target.latest->uid];
+      if (now >= next_try) {
         unread.push_back(target.latest.get());
+        next_try = now + kRetryRecordsAfter;
       }
     }
   }
-  if (now < next_try_of_records_) {
-    return;
-  }
-  std::size_t learnt = 0;
   // A release whose record is not read stays unknown.
   std::ignore =
       helm::read_records(client, unread, [&](const helm::Revision& revision, const Json& record) {
@@ -135,9 +152,9 @@ void HealthReader::learn_objects(const kube::Client& client, const HealthTargets
             note.hides_objects = note.hides_objects || mask.key(key) != key;
           }
         }
-        ++learnt;
+        next_tries_.erase(revision.uid);
       });
-  next_try_of_records_ = learnt == unread.size() ? 0 : now + kRetryRecordsAfter;
+  std::erase_if(next_tries_, [&](const auto& entry) { return entry.second <= now; });
 }
 
 std::vector<health::Problem> HealthReader::problems_of(const kube::Client& client,
@@ -150,12 +167,14 @@ std::vector<health::Problem> HealthReader::problems_of(const kube::Client& clien
   }
   Shown& shown = shown_[key];
   if (!std::ranges::equal(shown.troubles, verdict.troubles, read_the_same)) {
-    // Without the record, only more is masked.
-    const diff::Mask mask =
-        verdict.state != health::State::unknown && may_hold_secrets(target, place_.owner)
-            ? target.mask(place_.owner, helm::read_record(client, *target.latest).value_or(Json()))
-            : diff::Mask::for_public_inputs();
-    shown.problems = health::describe(verdict.troubles, mask);
+    const bool is_plain = verdict.state == health::State::unknown ||
+                          (!may_hold_secrets(target, place_.owner) &&
+                           std::ranges::none_of(verdict.troubles, [](const auto& trouble) {
+                             return trouble.finding.quotes;
+                           }));
+    shown.problems = health::describe(verdict.troubles,
+                                      is_plain ? diff::Mask::for_public_inputs()
+                                               : mask_for_problems(client, target, place_.owner));
   }
   shown.troubles = std::move(verdict.troubles);
   return shown.problems;
@@ -165,6 +184,8 @@ health::Healths HealthReader::read(const kube::Client& client, const HealthTarge
                                    const manifest::HealthRules& rules, const health::Lookup& lookup,
                                    std::int64_t now) {
   learn_objects(client, targets, now);
+  next_due_ =
+      next_tries_.empty() ? health::kNever : std::ranges::min(next_tries_ | std::views::values);
   health::Healths healths;
   for (const auto& [key, target] : targets) {
     health::Health& health = healths[key.on(place_.owner.cluster)];
@@ -184,6 +205,8 @@ health::Healths HealthReader::read(const kube::Client& client, const HealthTarge
         note->take(verdict, now);
         health.since = note->since;
       }
+      const bool awaits_all_clear = note->is_alarmed && verdict.state == health::State::healthy;
+      next_due_ = std::min(next_due_, awaits_all_clear ? now + 1 : verdict.lasts_until);
       health.problems = problems_of(client, target, std::move(verdict));
     }
     if (is_changing && health.state != health::State::unhealthy) {
@@ -213,11 +236,6 @@ void HealthReader::forget_all_but(const HealthTargets& targets) {
   };
   std::erase_if(notes_, is_gone);
   std::erase_if(shown_, is_gone);
-}
-
-bool HealthReader::is_unsettled() const {
-  return !shown_.empty() || next_try_of_records_ != 0 ||
-         std::ranges::any_of(notes_ | std::views::values, &health::Note::is_alarmed);
 }
 
 }  // namespace syncer::observe

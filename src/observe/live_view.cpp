@@ -1,6 +1,7 @@
 #include "syncer/observe/live_view.hpp"
 
 #include "feed.hpp"
+#include "syncer/util/url.hpp"
 
 namespace syncer::observe {
 namespace {
@@ -49,7 +50,20 @@ Result<std::optional<kube::Resource>> LiveView::resource_of(const health::Kind& 
     served_ = TRY(kube::discover(client));
     discovered_ = Clock::now();
   }
-  return find() == nullptr ? std::nullopt : std::optional(*find());
+  if (find() != nullptr) {
+    return *find();
+  }
+  // Discovery also leaves out a group whose server is down, and its objects are not gone.
+  const kube::Reply group = TRY(client.send({.path = "/apis/" + url_encode(kind.group)}));
+  if (!group.ok() && group.status != 404) {
+    return group.refusal();
+  }
+  for (const auto& version : list_at(group.body, "versions")) {
+    if (TRY(kube::serves(client, text_at(version, "groupVersion"), kind.kind))) {
+      return fail("the kind " + kind.kind + " is not served yet");
+    }
+  }
+  return std::nullopt;
 }
 
 std::shared_ptr<Feed> LiveView::feed(const health::Kind& kind, const std::string& namespace_name) {
@@ -80,7 +94,11 @@ void LiveView::drop_feeds(
   const std::scoped_lock lock(feeds_mutex_);
   for (auto& [kind, feeds] : feeds_) {
     std::erase_if(feeds, [&](const auto& entry) {
-      return is_unwanted(kind, entry) && dropped.emplace_back(entry.second);
+      const bool goes = is_unwanted(kind, entry);
+      if (goes) {
+        dropped.push_back(entry.second);
+      }
+      return goes;
     });
   }
 }

@@ -82,7 +82,7 @@ std::string next_command(const Explanation& explanation) {
     return "syncer plan " + id.text();
   }
   if (result != Verdict::running && !details.likely_cause.empty() &&
-      details.health.state != health::State::healthy) {
+      (result == Verdict::failed || details.health.state == health::State::unhealthy)) {
     return "syncer rollback " + id.text();
   }
   if (!problems.empty() && problems.front().reason == "Missing") {

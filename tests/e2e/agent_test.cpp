@@ -91,7 +91,10 @@ TEST_F(Agent, SlowReleasesHoldUpOnlyTheirDependentsAndAFixSupersedesTheWait) {
   ASSERT_TRUE(eventually([&] { return history_of("other") == Strings{"1 deployed"}; }))
       << agent->log();
   const Json waiting = agent->await("syncing", second);
-  EXPECT_EQ(text_at(release_in(waiting, "slow"), "activity"), "installing");
+  EXPECT_TRUE(eventually([&] {
+    return text_at(release_in(agent->json("/api/v1/status"), "slow"), "activity") ==
+           "installing: Deployment " + space + "/slow: 0 of 1 pods are ready";
+  }));
   EXPECT_EQ(text_at(release_in(waiting, "user"), "activity"), "waiting on slow");
   EXPECT_THAT(history_of("slow"), ElementsAre("1 pending-install"));
   expect_valid("agent-status.json", "/api/v1/status");

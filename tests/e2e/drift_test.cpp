@@ -174,7 +174,9 @@ TEST_F(DriftPass, ReadsWholeOnlyWhatChangedSinceTheLastOne) {
     Strings names;
     Strings lists;
     for (const auto& request : server.take_requests()) {
-      if (request.method == "GET" && request.path.contains("/namespaces/" + space + "/")) {
+      // Health lists the kinds that have a status.
+      if (request.method == "GET" && request.path.contains("/namespaces/" + space + "/") &&
+          !contains({"daemonsets", "pods"}, base_name(request.path))) {
         names.push_back(base_name(request.path));
       } else if (request.query.contains("managed-by") && !request.query.contains("continue=")) {
         EXPECT_THAT(value_in(request.headers, "accept"), HasSubstr("PartialObjectMetadataList"));

@@ -45,6 +45,12 @@ TEST_F(Scale, OverAThousandReleasesArePagedAndRevisionsCompareAsNumbers) {
   write("syncer.yaml",
         read("syncer.yaml") + "clusters: {default: {server: '" + server.url + "', token: unused}}");
   commit();
+  // Health reads each revision's record when it first meets it, twenty at a time.
+  output({"sync", "--repo=."});
+  const auto reads_records = [](const Incoming& request) {
+    return request.query.contains(url_encode("name in"));
+  };
+  EXPECT_EQ(std::ranges::count_if(server.take_requests(), reads_records), kCopies / 20);
   remove("../home/.cache");
   write("../helm.log", "");
   std::ignore = charts.take_paths();

@@ -41,6 +41,12 @@ class FailFast(PodCase):
             "was not found, in the hook Job migrate; `failFast`",
         )
 
+    def test_atomic_leaves_no_hook_that_could_still_run(self):
+        self.deploy(app())
+        self.failure(app(), hook("no-image", "pre-upgrade"), atomic=True, **FAST)
+        self.assertEqual(self.revisions("app")[-2:], ["failed", "deployed"])
+        self.assertIsNone(self.find("jobs", "migrate"))
+
     def test_it_waits_out_a_passing_pull_error(self):
         self.expect(self.deploy(app("slow-pull"), **FAST), result="ok")
 

@@ -1,9 +1,10 @@
 """Health after the rollout: in the agent, `status` and `sync`."""
 
+import json
 import re
 import shutil
 
-from objects import crd, deployment, make
+from objects import crd, deployment, make, owned_by
 from pods import PodCase, app
 
 
@@ -79,6 +80,20 @@ class Agent(PodCase):
         )
         self.assertEqual([it["name"] for it in alarm["health"][0]["problems"]], ["app"])
 
+    def test_a_crashing_pod_that_is_let_go_counts_no_longer(self):
+        self.deploy(deployment("app"))
+        agent = self.agent(interval="1h")
+        self.await_health(agent, "healthy")
+        owner = owned_by(deployment("app") | self.live("deployments", "app"))[0] | {"controller": True}
+        spec = {"containers": [{"name": "main", "image": "app:1"}]}
+        self.create("pods", make("v1", "Pod", "odd", ownerReferences=[owner]) | {"spec": spec})
+        container = {"name": "main", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
+        status = json.dumps({"status": {"containerStatuses": [container]}})
+        self.kubectl("patch", "pod/odd", "--subresource=status", "--type=merge", "--patch", status)
+        self.await_health(agent, "unhealthy")
+        self.kubectl("patch", "pod/odd", "--type=merge", "--patch", '{"metadata": {"ownerReferences": []}}')
+        self.await_health(agent, "healthy")
+
     def test_without_the_right_to_watch_it_lists(self):
         self.deploy(app())
         relay = self.relay()
@@ -140,13 +155,14 @@ class Once(PodCase):
         ] = True
         self.define(definition)
         conditions = [
-            {"type": "Ready", "status": "False", "message": "no disk"},
+            {"type": "Ready", "status": "False", "message": "no disk for swordfish"},
             {"type": "Synced", "status": "True"},
         ]
         widget = make(f"{self.group}/v1", "Widget", "w") | {"status": {"conditions": conditions}}
-        health = self.deploy(widget, wait=False)["health"]
+        login = make("v1", "Secret", "login") | {"stringData": {"password": "swordfish"}}
+        health = self.deploy(widget, login, wait=False)["health"]
         self.expect(health, state="progressing")
-        self.expect(health["problems"][0], kind="Widget", message="Ready is False: no disk")
+        self.expect(health["problems"][0], kind="Widget", message="Ready is False: no disk for (sensitive)")
         for rule, state in (
             ({"condition": "Synced"}, "healthy"),
             ({"condition": "Synced", "status": "False"}, "progressing"),

@@ -150,6 +150,7 @@ TEST_F(Judge, ANewPodOfAnOldReleaseGetsTheWholeTimeout) {
   pod("api-new-a", "state: {waiting: {reason: ContainerCreating}}", 9000);
   EXPECT_EQ(verdict_at(9060).state, State::progressing);
   EXPECT_EQ(verdict_at(9060).since, 9000);
+  EXPECT_EQ(verdict_at(9010).lasts_until, 9061);
   EXPECT_EQ(verdict_at(9061).state, State::unhealthy);
   EXPECT_EQ(verdict_at(9500).since, 9060);
 }
@@ -165,9 +166,9 @@ TEST_F(Judge, PodsThatADrainOrAnEvictionEndsAreNoProblem) {
 TEST_F(Judge, AnOldPodThatStaysReadyHidesNoCrashAndLikePodsAreOneProblem) {
   deployment(2, 2, 2, 4);
   pod("api-new-a", kCrashing);
-  EXPECT_FALSE(verdict_at(1010).is_doomed);
+  EXPECT_EQ(verdict_at(1010).doom, health::Doom::none);
   pod("api-new-b", kCrashing);
-  EXPECT_TRUE(verdict_at(1010).is_doomed);
+  EXPECT_EQ(verdict_at(1010).doom, health::Doom::certain);
   EXPECT_EQ(verdict_at(1010).state, State::unhealthy);
   EXPECT_EQ(problem_at(1010), "Pod shop/api-new-a: container main exits with code 3 (2 pods)");
 }
@@ -177,7 +178,7 @@ TEST_F(Judge, OldPodsDoomNothingAndDateNothing) {
   pod("api-old-a", kCrashing);
   EXPECT_EQ(problem_at(1010), "Deployment shop/api: 0 of 1 pods are ready");
   pod("api-new-a", kCrashing, 500);
-  EXPECT_FALSE(verdict_at(1010).is_doomed);
+  EXPECT_EQ(verdict_at(1010).doom, health::Doom::none);
   EXPECT_EQ(verdict_at(1010).since, kRevisionMade);
 }
 
@@ -195,6 +196,8 @@ TEST_F(Judge, ACrashingContainerMustStayUpForAWhileAndOneCrashIsNoAlarm) {
   };
   restarted(2, 5);
   EXPECT_EQ(verdict_at(5024).state, State::unhealthy);
+  EXPECT_EQ(verdict_at(5024).lasts_until, 5025);
+  EXPECT_EQ(verdict_at(5024).doom, health::Doom::on_probation);
   EXPECT_EQ(verdict_at(5025).state, State::healthy);
   for (const auto& [times, lived] : {std::pair(1, 5), {7, 3000}}) {
     restarted(times, lived);
@@ -216,7 +219,7 @@ TEST_F(Judge, OnlyAnImageThatIsNotThereIsDoomed) {
     pod("api-new-a", "state: {waiting: {reason: ImagePullBackOff}}");
     event("api-new-a", "Failed", "Failed to pull image \"app:2\": " + said);
     EXPECT_EQ(problem_at(1010), "Pod shop/api-new-a: container main: app:2 " + shown);
-    EXPECT_EQ(verdict_at(1010).is_doomed, is_doomed) << said;
+    EXPECT_EQ(verdict_at(1010).doom == health::Doom::certain, is_doomed) << said;
   }
 }
 
@@ -294,6 +297,14 @@ TEST(HealthNote, AFlappingReleaseIsToldOfOnceAndEachRelapseDoublesTheCalm) {
   EXPECT_EQ(news_after(note, State::healthy, 330), none);
   EXPECT_EQ(news_after(note, State::healthy, 349), none);
   EXPECT_EQ(news_after(note, State::healthy, 350), all_clear);
+}
+
+TEST(HealthNote, TheCalmCountsFromWhenTheTroubleWasSeenToEnd) {
+  health::Note note;
+  note.turn_to({.status = "deployed", .uid = "a"});
+  std::ignore = news_after(note, State::unhealthy, 100);
+  note.take({.state = State::healthy, .since = 110}, 700);
+  EXPECT_EQ(note.take_news(700), health::News::none);
 }
 
 TEST(HealthNote, ANewRevisionStartsAnewAndAFailedOneRaisesNoSecondAlarm) {

@@ -33,6 +33,8 @@ struct Finding {
   bool is_doomed = false;
   /// A Warning event may say more.
   bool is_vague = false;
+  /// The message has words of another program, which may repeat a Secret's data.
+  bool quotes = false;
   /// Helm waits for this, but it does not count against health.
   bool only_delays_helm = false;
   std::int64_t since = 0;

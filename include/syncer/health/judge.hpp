@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <ranges>
 
@@ -34,6 +35,8 @@ struct Shelf {
 /// Gives a shelf that covers the namespace. It is asked only for what a judgement needs.
 using Lookup = std::function<std::shared_ptr<const Shelf>(const Kind&, const std::string&)>;
 
+inline constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
+
 /// One revision of a release.
 struct Subject {
   /// A hook among them counts only if it was made for this revision.
@@ -61,20 +64,29 @@ struct Trouble {
   bool operator==(const Trouble&) const = default;
 };
 
+/// Whether one of a revision's workloads has new pods, of which waiting will mend none.
+enum class Doom : std::uint8_t {
+  none,
+  /// A crashing container is running again, and may stay up this time.
+  on_probation,
+  certain,
+};
+
 struct Verdict {
   State state = State::healthy;
   /// As far as the objects tell.
   std::int64_t since = 0;
   /// The gravest first.
   std::vector<Trouble> troubles;
-  /// One of its workloads has new pods, and waiting will mend none of them.
-  bool is_doomed = false;
+  Doom doom = Doom::none;
+  /// When it may be another even if no object changes.
+  std::int64_t lasts_until = kNever;
 };
 
 [[nodiscard]] Verdict judge(const Subject& subject, const manifest::HealthRules& rules,
                             const Lookup& lookup, std::int64_t now);
 
-/// The first few troubles, for display.
+/// The first few troubles, for display. If one `quotes`, the mask must know the release's Secrets.
 [[nodiscard]] std::vector<Problem> describe(const std::vector<Trouble>& troubles,
                                             const diff::Mask& mask);
 

@@ -81,7 +81,8 @@ struct Inventory {
 /// The whole record of a revision, as helm stores it.
 [[nodiscard]] Result<Json> read_record(const kube::Client& client, const Revision& revision);
 
-/// The same for many releases' latest revisions, with a request for every few of a namespace.
+/// The same for many releases' latest revisions, with a request for every few of a namespace. It
+/// leaves out those that cannot be read, and fails only if the server does not answer.
 [[nodiscard]] Result<> read_records(const kube::Client& client,
                                     const std::vector<const Revision*>& revisions,
                                     const std::function<void(const Revision&, const Json&)>& take);

@@ -45,8 +45,8 @@ class HealthReader {
   /// Writes the notes if they have changed since they were recalled or stored.
   [[nodiscard]] Result<> store(const kube::Writer& client);
 
-  /// Some release's state or news depends on the time, so it is worth judging again soon.
-  [[nodiscard]] bool is_unsettled() const;
+  /// When the time alone may change a release's state, or bring news.
+  [[nodiscard]] std::int64_t next_due() const { return next_due_; }
   /// What `read` last found wrong with a release, not masked.
   [[nodiscard]] std::vector<health::Trouble> troubles_of(const manifest::ReleaseKey& key) const {
     return value_in(shown_, key).troubles;
@@ -71,7 +71,9 @@ class HealthReader {
   std::string resource_version_;
   /// Masking is slow, so its results are kept for as long as the troubles last.
   std::map<manifest::ReleaseKey, Shown> shown_;
-  std::int64_t next_try_of_records_ = 0;
+  /// By uid, when to try again for a record that could not be read.
+  std::map<std::string, std::int64_t> next_tries_;
+  std::int64_t next_due_ = health::kNever;
 };
 
 }  // namespace syncer::observe

@@ -6,7 +6,8 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from tools.bench.bench import Bench
 from tools.bench.measure import MemoryWatch, Usage, median
@@ -52,20 +53,35 @@ class _Hooked:
         self.agent.await_applied(commit, _PATIENCE, pause=0.5)
         await_value("the agent to rest", is_idle, _PATIENCE)
 
+    def memory_at_rest(self, commit: str) -> Usage:
+        for _ in range(_IDLE_SYNCS):
+            self.push(commit)
+            self.await_rest(commit)
+        pid = self.agent.pid
+        own = procfs.resident(pid)
+        # The watchdog is a fork, so most of its pages are the agent's.
+        return Usage(own_memory=own, memory=own + sum(map(procfs.private, procfs.descendants(pid))))
+
 
 def _head(project: Project) -> str:
     return project.repository.git("rev-parse", "HEAD")
 
 
 @contextmanager
-def _hooked_agent(bench: Bench, name: str, *flags: str) -> Iterator[_Hooked]:
+def _hooked_agent(
+    bench: Bench, name: str, *flags: str, program: Path | None = None
+) -> Iterator[_Hooked]:
     project = bench.site.project
     directory, secret = project.sandbox.directory / name, secrets.token_hex()
     common = (
         *(f"--repo={project.repository.remote}", "--interval=24h", f"--jobs={bench.jobs}"),
         f"--webhook-secret-file={write(directory / 'secret', secret)}",
     )
-    with Agent(project.sandbox, directory, [*common, *flags]) as agent:
+    sandbox = project.sandbox
+    if program:
+        (directory / "syncer").symlink_to(program)
+        sandbox = replace(sandbox, binaries=directory)
+    with Agent(sandbox, directory, [*common, *flags]) as agent:
         hooked = _Hooked(agent, secret)
         hooked.await_rest(_head(project))
         yield hooked
@@ -104,17 +120,12 @@ def at_rest(bench: Bench) -> list[Row]:
         with MemoryWatch(pid) as peak:
             hooked.push(commit)
             hooked.await_rest(commit)
-        for _ in range(_IDLE_SYNCS):
-            hooked.push(commit)
-            hooked.await_rest(commit)
-        own = procfs.resident(pid)
-        # The watchdog is a fork, so most of its pages are the agent's.
-        total = own + sum(map(procfs.private, procfs.descendants(pid)))
+        rest = hooked.memory_at_rest(commit)
     return [
         Row(
             "The agent at rest",
-            Usage(own_memory=own, memory=total),
-            at_most(total / MIB, 64, "MiB"),
+            rest,
+            at_most(rest.memory / MIB, 64, "MiB"),
             note=f"The agent rests after the upgrades and {_IDLE_SYNCS} more syncs. That figure is"
             " its resident memory then, with its watchdog's, and not a peak.",
         ),
@@ -124,3 +135,13 @@ def at_rest(bench: Bench) -> list[Row]:
             Goal(f"{peak.total / MIB:.0f} MiB with its helm processes", value=peak.total / MIB),
         ),
     ]
+
+
+def beside_baseline(bench: Bench) -> list[Row]:
+    usages = []
+    for name, program in (("ours", None), ("theirs", bench.baseline)):
+        with _hooked_agent(bench, name, program=program) as hooked:
+            usages.append(hooked.memory_at_rest(_head(bench.site.project)))
+    ours, theirs = usages
+    more = at_most((ours.memory - theirs.memory) / MIB, 24, "MiB more")
+    return [Row("The agent at rest", ours, more, "the baseline", theirs)]

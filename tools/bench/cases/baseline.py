@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tools.bench.bench import Bench, progress
-from tools.bench.cases import plan, sync
+from tools.bench.cases import agent, plan, sync
 from tools.bench.measure import measure, median_of
 from tools.bench.pairs import interleave, ratio_of
 from tools.bench.project import Project
@@ -70,4 +70,5 @@ def _sync(bench: Bench) -> list[Row]:
 def run(bench: Bench) -> list[Row]:
     # The plan needs no cluster, so it goes before one is started.
     planning = _plan(bench)
-    return _sync(bench) + planning
+    resting = agent.beside_baseline(bench)
+    return _sync(bench) + planning + resting
