@@ -9,6 +9,7 @@ namespace {
 constexpr Duration kHeadStart(1000);
 // Each costs a request for each object.
 constexpr Duration kBetweenObstacles(3000);
+constexpr Duration kBetweenRoutineNews(10'000);
 constexpr Duration kShortestLookPause(200);
 constexpr Duration kLongestLookPause(500);
 
@@ -119,10 +120,16 @@ bool Follower::look(const kube::Client& client, const health::Lookup& lookup) {
   if (activity == context_.outcome.activity && !gives_up) {
     return true;
   }
+  // Pods that start pass through many states, and each activity is a line in the log.
+  const bool is_routine = verdict.troubles.empty() || verdict.troubles.front().finding.is_vague;
+  if (is_routine && !gives_up && Clock::now() < next_routine_) {
+    return true;
+  }
   // Asked afterwards, so that what was seen cannot be the work of a rollback.
   if (!revision_at_work(client)) {
     return false;
   }
+  next_routine_ = is_routine ? Clock::now() + kBetweenRoutineNews : Clock::time_point();
   is_at_hook_ = is_at_hook;
   // A failed hook may be gone before helm says so, and its troubles must stay.
   (is_at_hook ? hook_troubles_ : object_troubles_) = std::move(verdict.troubles);

@@ -56,6 +56,7 @@ class Follower {
   std::vector<health::Trouble> object_troubles_;
   bool is_at_hook_ = false;
   Clock::time_point next_obstacle_;
+  Clock::time_point next_routine_;
 };
 
 }  // namespace syncer::apply

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "syncer/diff/rendering.hpp"
 #include "syncer/util/encoding.hpp"
 
 namespace syncer::observe {

@@ -8,6 +8,8 @@ from processes import eventually
 from project import Agent
 
 FAILURE = {"time": "2026-01-01T00:00:00Z", "rollout": "1", "attempts": 1, "error": "helm failed"}
+CRASH = {"kind": "Pod", "namespace": "shop", "name": "api-1", "message": "it crashes", "count": 2}
+UNHEALTHY = {"state": "unhealthy", "since": FAILURE["time"], "problems": [CRASH]}
 HELD = {"result": "held", "action": "hold"}
 
 # What is hard to stage: changes to a status in which all is well, changes to its first release,
@@ -25,6 +27,7 @@ CASES: dict[str, tuple[dict[str, Any], dict[str, Any], str]] = {
         {**HELD, "reason": "not-owned", "error": {"message": "it is not ours"}},
         "1 release blocked",
     ),
+    "a release that broke later": ({}, {"health": UNHEALTHY}, "1 release unhealthy"),
     "a fix under way": ({}, {"result": "running", "lastFailure": FAILURE}, "Syncing"),
     "a failure that was reverted": ({}, {"lastFailure": FAILURE}, "Synced"),
     "a hanging fetch after a failure": (
