@@ -7,6 +7,9 @@ import shutil
 from objects import crd, deployment, make, owned_by
 from pods import PodCase, app
 
+from tools.lab.agent import Agent as Replica
+from tools.lab.api_relay import let_pass
+
 
 class Agent(PodCase):
     def test_a_break_is_seen_without_git_told_once_and_dated_across_a_restart(self):
@@ -84,15 +87,55 @@ class Agent(PodCase):
         self.deploy(deployment("app"))
         agent = self.agent(interval="1h")
         self.await_health(agent, "healthy")
-        owner = owned_by(deployment("app") | self.live("deployments", "app"))[0] | {"controller": True}
+        owner = owned_by(deployment("app") | self.live("deployments", "app"))[0] | {
+            "controller": True
+        }
         spec = {"containers": [{"name": "main", "image": "app:1"}]}
         self.create("pods", make("v1", "Pod", "odd", ownerReferences=[owner]) | {"spec": spec})
         container = {"name": "main", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
         status = json.dumps({"status": {"containerStatuses": [container]}})
         self.kubectl("patch", "pod/odd", "--subresource=status", "--type=merge", "--patch", status)
         self.await_health(agent, "unhealthy")
-        self.kubectl("patch", "pod/odd", "--type=merge", "--patch", '{"metadata": {"ownerReferences": []}}')
+        self.kubectl(
+            "patch", "pod/odd", "--type=merge", "--patch", '{"metadata": {"ownerReferences": []}}'
+        )
         self.await_health(agent, "healthy")
+
+    def test_a_standby_shows_a_break_and_does_not_tell_of_it_again_as_the_leader(self):
+        self.deploy(app())
+        inbox = self.inbox()
+        leader = self.agent(inbox.flag)
+        self.await_health(leader, "healthy")
+        flags = (self.repo_flag, inbox.flag, "--interval=1s")
+        standby = self.enterContext(Replica(self.sandbox, self.directory / "standby", flags))
+        self.befall("no-image")
+        self.await_health(standby, "unhealthy")
+        self.until("the alarm", lambda: [each for each in inbox.received if "health" in each])
+
+        leader.__exit__()
+
+        self.until("the takeover", lambda: standby.status()["state"] == "synced")
+        self.befall("ready")
+        self.until("the all-clear", lambda: "healthy again" in inbox.received[-1]["text"])
+        told = [each["health"][0]["state"] for each in inbox.received if "health" in each]
+        self.assertEqual(told, ["unhealthy", "healthy"])
+
+    def test_a_short_outage_changes_nothing_and_a_long_one_is_unknown(self):
+        self.deploy(app())
+        relay = self.relay()
+        # Watches cannot be cut, so the agent is made to list.
+        relay.rule = lambda method, path, body: 403 if "watch=true" in path else None
+        agent = self.agent(f"--kubeconfig={relay.kubeconfig}", interval="1h")
+        before = self.await_health(agent, "healthy")
+        refused: list[str] = []
+        relay.rule = lambda method, path, body: (
+            (refused.append(path) or 503) if "/deployments" in path else None
+        )
+        self.until("a refused list", lambda: refused)
+        self.assertEqual(self.health_of(agent), before)
+        self.await_health(agent, "unknown")
+        relay.rule = let_pass
+        self.assertEqual(self.await_health(agent, "healthy"), before)
 
     def test_without_the_right_to_watch_it_lists(self):
         self.deploy(app())
@@ -162,7 +205,9 @@ class Once(PodCase):
         login = make("v1", "Secret", "login") | {"stringData": {"password": "swordfish"}}
         health = self.deploy(widget, login, wait=False)["health"]
         self.expect(health, state="progressing")
-        self.expect(health["problems"][0], kind="Widget", message="Ready is False: no disk for (sensitive)")
+        self.expect(
+            health["problems"][0], kind="Widget", message="Ready is False: no disk for (sensitive)"
+        )
         for rule, state in (
             ({"condition": "Synced"}, "healthy"),
             ({"condition": "Synced", "status": "False"}, "progressing"),
