@@ -116,28 +116,4 @@ Result<> install_crds(const kube::Writer& client, const plan::Step& step, const 
   return {};
 }
 
-std::string workload_path(const kube::ObjectKey& key) {
-  return kube::Resource{.api_version = "apps/v1", .plural = lower(key.kind) + "s"}.path(
-      key.namespace_name, key.name);
-}
-
-Result<std::vector<kube::ObjectKey>> restart_workloads(const kube::Writer& client,
-                                                       const kube::Objects& objects) {
-  const std::string now = precise_timestamp_now();  // So that two restarts in one second differ.
-  Json patch;
-  patch["spec"]["template"]["metadata"]["annotations"]["kubectl.kubernetes.io/restartedAt"] = now;
-  std::vector<kube::ObjectKey> restarted;
-  for (const auto& [key, object] : objects) {
-    if (key.group == "apps" && contains({"Deployment", "StatefulSet", "DaemonSet"}, key.kind)) {
-      restarted.push_back(key);
-      TRY(explain(client.demand({.method = "PATCH",
-                                 .path = workload_path(key),
-                                 .body = patch,
-                                 .content_type = kube::kMergePatch}),
-                  "cannot restart " + to_string(key)));
-    }
-  }
-  return restarted;
-}
-
 }  // namespace syncer::apply

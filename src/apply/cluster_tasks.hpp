@@ -19,11 +19,4 @@ namespace syncer::apply {
                                     const kube::Objects& crds, bool is_install,
                                     const Cancellation& cancellation);
 
-/// Of a Deployment, StatefulSet or DaemonSet.
-[[nodiscard]] std::string workload_path(const kube::ObjectKey& key);
-
-/// Restarts the workloads among the objects, as `kubectl rollout restart` does, and returns them.
-[[nodiscard]] Result<std::vector<kube::ObjectKey>> restart_workloads(const kube::Writer& client,
-                                                                     const kube::Objects& objects);
-
 }  // namespace syncer::apply

@@ -28,9 +28,7 @@ class VerifyJob final : public Job {
 
  private:
   Result<> sweep_secrets(int first_revision);
-  Result<> restart_pods();
-  Result<> await_restart(diff::Rendering stored, const std::vector<kube::ObjectKey>& workloads,
-                         std::int64_t started);
+
   /// Adds what is wrong with the latest revision's objects, if anything is.
   [[nodiscard]] Error diagnosed(Error error);
 };

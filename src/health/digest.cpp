@@ -144,6 +144,7 @@ std::optional<Digest> digest_of(const Kind& kind, const Json& object) {
     require_condition(object, kind.condition, kind.status, digest);
   }
   const bool is_going = !text_at(object, "metadata.deletionTimestamp").empty();
+  // A DaemonSet that no controller has seen would seem to want no pods.
   const Json& seen = at(object, "status.observedGeneration");
   if (read == read_event || (read == read_pod && !digest.owner_uid.empty())) {
     return digest.findings.empty() || is_going ? std::nullopt : std::optional(std::move(digest));
@@ -153,7 +154,8 @@ std::optional<Digest> digest_of(const Kind& kind, const Json& object) {
   }
   if (is_going) {
     digest.findings = {deletion_finding(object)};
-  } else if (read != read_pod && seen.is_number() && seen != at(object, "metadata.generation")) {
+  } else if (read != read_pod && (seen.is_number() || read == read_daemon_set) &&
+             seen != at(object, "metadata.generation")) {
     digest.findings = {
         {.reason = "NotObserved", .message = "its controller has not seen the change yet"}};
     digest.new_pods = 0;

@@ -117,7 +117,8 @@ class Judgement {
 
   // Jobs and pods are cleaned up when they have ended, and helm makes what it waits for in turn.
   void note_missing(const kube::ObjectKey& key) {
-    if (!subject_.is_awaited && key.kind != "Job" && key.kind != "Pod") {
+    const bool has_generated_name = key.name.ends_with('-');
+    if (!subject_.is_awaited && key.kind != "Job" && key.kind != "Pod" && !has_generated_name) {
       add(key, key,
           {.reason = "Missing",
            .message = "it is missing",

@@ -65,6 +65,27 @@ class Upgrades(PodCase):
         self.assertEqual(sync.wait(60), 1, log.read_text())
         self.assertRegex(log.read_text(), "error: Pod .* container main exits with code 3")
 
+    def test_recreate_pods_outlasts_a_refused_read(self):
+        relay, refused = self.relay(), []
+
+        def refuse_once(method: str, path: str, body: bytes) -> int | None:
+            if (
+                method == "GET"
+                and path.endswith("/deployments/app")
+                and not refused
+                and b"restartedAt" in b"".join(bodies)
+            ):
+                refused.append(path)
+                return 403
+            bodies.append(body)
+            return None
+
+        bodies: list[bytes] = []
+        relay.rule = refuse_once
+        self.declare(app(replicas=3), word="two", recreatePods=True)
+        self.expect(self.sync(f"--kubeconfig={relay.kubeconfig}").step("app"), result="ok")
+        self.assertEqual(len(refused), 1)
+
 
 class Installs(PodCase):
     def expect_failure(self, pattern: str, *objects, **options) -> None:

@@ -118,6 +118,7 @@ TEST_F(Judge, EachKindGoesByItsOwnRule) {
       {"apps", "DaemonSet",
        "status: {desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberReady: 1}",
        progressing},
+      {"apps", "DaemonSet", "metadata: {generation: 1}", progressing},
       {"batch", "Job", "status: {active: 1}", healthy},
       {"batch", "Job", having("type: Complete, status: 'True'"), healthy},
       {"batch", "Job", having("type: Failed, status: 'True'"), unhealthy},
